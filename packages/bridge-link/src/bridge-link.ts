@@ -1,0 +1,161 @@
+import { CLOSE_REFUSED, CohabitError, messageOf, type DialQuery } from '@cohabit/envelope-protocol';
+import { Connection, type Ending } from './connection.js';
+import { fetchToken, type TokenSource } from './dialling.js';
+
+const FIRST_RETRY_MS = 100;
+const LONGEST_RETRY_MS = 3000;
+
+export interface LinkOptions {
+  url: URL;
+  query: DialQuery;
+  token?: TokenSource;
+  /** Whether the first dial is repeated like any later one, or fails `connect`. */
+  waitForBridge: boolean;
+}
+
+export interface LinkHandlers<Outgoing> {
+  onConnect(connection: Connection<Outgoing>): void;
+  onFrame(frame: unknown, connection: Connection<Outgoing>): void;
+  onDisconnect?(reason: string): void;
+  /** A failure that no promise reports. An outage is reported once, not once per dial. */
+  onError(error: CohabitError): void;
+}
+
+type State<Outgoing> =
+  | { is: 'stopped'; because: CohabitError }
+  | { is: 'fetching-token' }
+  | { is: 'dialling' | 'connected'; connection: Connection<Outgoing> }
+  | { is: 'waiting'; timer: ReturnType<typeof setTimeout> };
+
+/** Keeps one connection to the Bridge alive, until it is closed or the Bridge refuses it. */
+export class BridgeLink<Outgoing> {
+  readonly #options: LinkOptions;
+  readonly #handlers: LinkHandlers<Outgoing>;
+  readonly #waiters = new Set<(failure?: CohabitError) => void>();
+  #state: State<Outgoing> = { is: 'stopped', because: closedByClient() };
+  #failedDials = 0;
+  #retries: boolean;
+
+  constructor(options: LinkOptions, handlers: LinkHandlers<Outgoing>) {
+    this.#options = options;
+    this.#handlers = handlers;
+    this.#retries = options.waitForBridge;
+  }
+
+  get connection(): Connection<Outgoing> | undefined {
+    return this.#state.is === 'connected' ? this.#state.connection : undefined;
+  }
+
+  /** Why the link is not dialling, if it is not. */
+  get stoppedBecause(): CohabitError | undefined {
+    return this.#state.is === 'stopped' ? this.#state.because : undefined;
+  }
+
+  /** The address without its query, which may hold a token. */
+  get address(): string {
+    const { origin, pathname } = this.#options.url;
+    return pathname === '/' ? origin : origin + pathname;
+  }
+
+  /** Resolves once connected. Rejects if the Bridge refuses, or if `close` comes first. */
+  connect(): Promise<void> {
+    if (this.#state.is === 'connected') return Promise.resolve();
+    if (this.#state.is === 'stopped') void this.#dial();
+    return new Promise((resolve, reject) => {
+      this.#waiters.add((failure) => (failure ? reject(failure) : resolve()));
+    });
+  }
+
+  async close(): Promise<void> {
+    const state = this.#state;
+    this.#stop(closedByClient());
+    if (state.is === 'waiting') clearTimeout(state.timer);
+    if (state.is === 'connected') this.#handlers.onDisconnect?.('the client was closed');
+    if ('connection' in state) {
+      state.connection.close();
+      await state.connection.closed;
+    }
+  }
+
+  async #dial(): Promise<void> {
+    const { url, query, token: source } = this.#options;
+    const attempt: State<Outgoing> = { is: 'fetching-token' };
+    this.#state = attempt;
+    try {
+      const current = await fetchToken(source);
+      if (this.#state !== attempt) return;
+      const target = new URL(url);
+      for (const [name, value] of Object.entries(query)) target.searchParams.set(name, value);
+      const connection: Connection<Outgoing> = new Connection(target, { current, source }, {
+        onAdmitted: () => this.#admitted(connection),
+        onFrame: (frame) => this.#handlers.onFrame(frame, connection),
+        onError: (error) => this.#handlers.onError(error),
+        onEnd: (ending) => this.#ended(connection, ending),
+      });
+      this.#state = { is: 'dialling', connection };
+    } catch (cause) {
+      if (this.#state !== attempt) return;
+      const message = `Could not dial the Bridge at ${this.address}: ${messageOf(cause)}`;
+      const error = cause instanceof CohabitError ? cause : new CohabitError('no_bridge', message, {}, { cause });
+      // A token function may do better next time. A fixed token or address will not.
+      if (typeof source === 'function') this.#retry(error);
+      else this.#giveUp(error);
+    }
+  }
+
+  #admitted(connection: Connection<Outgoing>): void {
+    this.#state = { is: 'connected', connection };
+    this.#failedDials = 0;
+    this.#retries = true;
+    this.#handlers.onConnect(connection);
+    this.#tellWaiters();
+  }
+
+  #ended(connection: Connection<Outgoing>, { wasAdmitted, code, reason }: Ending): void {
+    if (!('connection' in this.#state) || this.#state.connection !== connection) return;
+    if (wasAdmitted) {
+      this.#dialAgainSoon();
+      this.#handlers.onDisconnect?.(reason || `close code ${code}`);
+    } else if (code === CLOSE_REFUSED) {
+      this.#giveUp(new CohabitError('forbidden', `The Bridge at ${this.address} refused us. ${reason}`));
+    } else {
+      const message = `No Bridge answers at ${this.address}${reason && ` (${reason})`}. Start one with "cohabit serve", or correct the address.`;
+      this.#retry(new CohabitError('no_bridge', message));
+    }
+  }
+
+  #retry(error: CohabitError): void {
+    if (!this.#retries) return this.#giveUp(error);
+    const isNews = this.#failedDials++ === 0;
+    this.#dialAgainSoon();
+    if (isNews) this.#handlers.onError(error);
+  }
+
+  #dialAgainSoon(): void {
+    const longestMs = Math.min(FIRST_RETRY_MS * 2 ** this.#failedDials, LONGEST_RETRY_MS);
+    // The jitter keeps the clients of a restarted Bridge from all arriving at once.
+    const timer = setTimeout(() => void this.#dial(), longestMs * (0.5 + Math.random() / 2));
+    this.#state = { is: 'waiting', timer };
+  }
+
+  #giveUp(error: CohabitError): void {
+    const isUnheard = this.#waiters.size === 0;
+    this.#stop(error);
+    if (isUnheard) this.#handlers.onError(error);
+  }
+
+  #stop(because: CohabitError): void {
+    this.#state = { is: 'stopped', because };
+    this.#failedDials = 0;
+    this.#tellWaiters(because);
+  }
+
+  #tellWaiters(failure?: CohabitError): void {
+    for (const tell of this.#waiters) tell(failure);
+    this.#waiters.clear();
+  }
+}
+
+function closedByClient(): CohabitError {
+  return new CohabitError('no_bridge', 'This client is closed. Connect again before you use it.');
+}

@@ -1,0 +1,154 @@
+import {
+  CohabitError,
+  DEFAULT_LIMITS,
+  FEATURES,
+  isJsonObject,
+  LinkFrame,
+  matches,
+  messageOf,
+  type BridgeInfo,
+  type RenewToken,
+} from '@cohabit/envelope-protocol';
+import { openSocket } from '#platform';
+import { fetchToken, type TokenSource } from './dialling.js';
+import type { Socket } from './platform.js';
+import { TokenRenewal } from './token-renewal.js';
+
+const DIAL_TIMEOUT_MS = 10_000;
+/** The Bridge of Neo.mjs never greets an app, so silence on an open socket also means "admitted". */
+const GREETING_GRACE_MS = 250;
+
+const LINK_FRAME_TYPES = new Set<unknown>(
+  LinkFrame.def.options.flatMap((option) => option.shape.type.def.values),
+);
+
+export interface Ending {
+  wasAdmitted: boolean;
+  code: number;
+  reason: string;
+}
+
+export interface ConnectionEvents<Outgoing> {
+  onAdmitted(connection: Connection<Outgoing>): void;
+  onFrame(frame: unknown, connection: Connection<Outgoing>): void;
+  onError(error: CohabitError): void;
+  onEnd(ending: Ending): void;
+}
+
+/** One socket to the Bridge. What is sent after it ends goes nowhere, never to its successor. */
+export class Connection<Outgoing> {
+  /** Undefined on a Bridge that does not greet. */
+  info: BridgeInfo | undefined;
+  /** Resolves when the socket is gone. */
+  readonly closed: Promise<void>;
+
+  readonly #events: ConnectionEvents<Outgoing>;
+  readonly #socket: Socket;
+  readonly #renewal: TokenRenewal | undefined;
+  #state: 'dialling' | 'admitted' | 'ended' = 'dialling';
+  #diallingTimer: ReturnType<typeof setTimeout>;
+
+  constructor(
+    url: URL,
+    token: { current: string | undefined; source: TokenSource | undefined },
+    events: ConnectionEvents<Outgoing>,
+  ) {
+    this.#events = events;
+    if (typeof token.source === 'function') {
+      this.#renewal = new TokenRenewal(() => void this.#renew(token.source));
+    }
+    let markClosed: () => void;
+    this.closed = new Promise((resolve) => (markClosed = resolve));
+    this.#socket = openSocket(url, token.current, {
+      onOpen: () => {
+        clearTimeout(this.#diallingTimer);
+        this.#diallingTimer = setTimeout(() => this.#admit(), GREETING_GRACE_MS);
+      },
+      onText: (text) => this.#receive(text),
+      onClose: (code, reason) => {
+        markClosed();
+        this.#end(code, reason);
+      },
+    });
+    this.#diallingTimer = setTimeout(() => this.close('it did not answer'), DIAL_TIMEOUT_MS);
+  }
+
+  /** Whether the Bridge knows more than the frames of Neo.mjs. */
+  get isCohabit(): boolean {
+    return this.info?.features.includes(FEATURES.cohabit) ?? false;
+  }
+
+  /** Throws, with nothing sent, for a frame that is not JSON or that would cost us the socket. */
+  send(frame: Outgoing | RenewToken): void {
+    if (this.#state !== 'admitted') return;
+    const text = JSON.stringify(frame);
+    const maxBytes = this.info?.maxFrameBytes ?? DEFAULT_LIMITS.maxFrameBytes;
+    // No UTF-16 unit takes more than three bytes, so most frames need no counting.
+    if (text.length * 3 > maxBytes && new TextEncoder().encode(text).length > maxBytes) {
+      throw new CohabitError('too_large', `it is over the Bridge's limit of ${maxBytes} bytes`, {
+        maxBytes,
+      });
+    }
+    this.#socket.send(text);
+  }
+
+  close(reason = 'closed by this client'): void {
+    this.#socket.close();
+    this.#end(1000, reason);
+  }
+
+  #receive(text: string): void {
+    if (this.#state === 'ended') return;
+    let frame: unknown;
+    try {
+      frame = JSON.parse(text);
+    } catch {
+      return;
+    }
+    if (isJsonObject(frame) && LINK_FRAME_TYPES.has(frame.type)) {
+      if (matches(LinkFrame, frame)) this.#handle(frame);
+      return;
+    }
+    this.#admit();
+    this.#events.onFrame(frame, this);
+  }
+
+  #handle(frame: LinkFrame): void {
+    if (frame.type === 'renewal_refused' || frame.type === 'protocol_error') {
+      return this.#events.onError(CohabitError.fromJsonRpc(frame.error));
+    }
+    if (frame.expiresInMs !== undefined) this.#renewal?.expiresIn(frame.expiresInMs);
+    if (frame.type === 'bridge_info' && !this.info) {
+      this.info = frame;
+      // Also when the grace ran out first: the client must still hear what the greeting says.
+      this.#state = 'dialling';
+      this.#admit();
+    }
+  }
+
+  #admit(): void {
+    if (this.#state !== 'dialling') return;
+    clearTimeout(this.#diallingTimer);
+    this.#state = 'admitted';
+    this.#events.onAdmitted(this);
+  }
+
+  async #renew(source: TokenSource | undefined): Promise<void> {
+    try {
+      const token = await fetchToken(source);
+      if (token) this.send({ type: 'renew_token', token });
+    } catch (cause) {
+      const message = `Could not fetch a new token: ${messageOf(cause)}`;
+      this.#events.onError(new CohabitError('forbidden', message, {}, { cause }));
+    }
+  }
+
+  #end(code: number, reason: string): void {
+    clearTimeout(this.#diallingTimer);
+    if (this.#state === 'ended') return;
+    const wasAdmitted = this.#state === 'admitted';
+    this.#state = 'ended';
+    this.#renewal?.stop();
+    this.#events.onEnd({ wasAdmitted, code, reason });
+  }
+}

@@ -1,0 +1,4 @@
+export { BridgeLink, type LinkHandlers, type LinkOptions } from './bridge-link.js';
+export type { Connection } from './connection.js';
+export { bridgeUrl, randomId, type TokenSource } from './dialling.js';
+export { environment } from '#platform';

@@ -1,0 +1,61 @@
+import type { Duplex } from 'node:stream';
+import { isNeoToken } from '@cohabit/envelope-protocol';
+import { WebSocket } from 'ws';
+import type { OpenSocket } from './platform.js';
+
+const CLOSE_TIMEOUT_MS = 1000;
+
+export const environment: Readonly<Record<string, string | undefined>> = process.env;
+
+export const openSocket: OpenSocket = (url, token, events) => {
+  // The Bridge of Neo.mjs reads its tokens from the query alone.
+  if (token && isNeoToken(token)) url.searchParams.set('token', token);
+  const options = {
+    headers: token ? { authorization: `Bearer ${token}` } : {},
+    perMessageDeflate: false,
+    // The Bridge has already bounded what it relays.
+    maxPayload: 0,
+    closeTimeout: CLOSE_TIMEOUT_MS,
+  };
+  const socket = new WebSocket(url, options);
+  const inTurn = turnQueue();
+  let stream: Duplex | undefined;
+  let failure = '';
+
+  socket.on('upgrade', (response) => (stream = response.socket));
+  socket.on('open', () => events.onOpen());
+  socket.on('message', (data: Buffer) => inTurn(() => events.onText(data.toString())));
+  socket.on('error', (error: NodeJS.ErrnoException) => (failure = error.code ?? error.message));
+  socket.on('close', (code, reason) => inTurn(() => events.onClose(code, failure || String(reason))));
+
+  return {
+    send(text) {
+      // One system call for all that is sent in this round of the event loop.
+      if (stream?.writableCorked === 0) {
+        stream.cork();
+        setImmediate(() => stream?.uncork());
+      }
+      socket.send(text);
+    },
+    close: () => socket.close(1000),
+  };
+};
+
+/**
+ * `ws` emits all the frames of one packet at once. A result would then be serialised only after
+ * later calls had changed it, so each frame waits for the promises of the one before, as in a page.
+ */
+function turnQueue(): (task: () => void) => void {
+  const tasks: (() => void)[] = [];
+  let next = 0;
+  const afterPromises = (): void => process.nextTick(runNext);
+  function runNext(): void {
+    const task = tasks[next++];
+    if (!task) return void (tasks.length = next = 0);
+    void Promise.resolve().then(afterPromises);
+    task();
+  }
+  return (task) => {
+    if (tasks.push(task) === 1) runNext();
+  };
+}

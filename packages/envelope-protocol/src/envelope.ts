@@ -1,0 +1,39 @@
+import * as z from 'zod/mini';
+import { AgentMessage } from './frames.js';
+import { Writer, type CallContext } from './writer.js';
+
+export type JsonObject = Record<string, unknown>;
+
+export interface AgentEnvelope {
+  jsonrpc: JsonObject | null;
+  /** Null for a bare frame, which no Bridge has stamped. */
+  context: CallContext | null;
+}
+
+export function isJsonObject(value: unknown): value is JsonObject {
+  return typeof value === 'object' && value !== null && !Array.isArray(value);
+}
+
+/**
+ * Takes the call and its writer out of a frame that an app received. Pure; it never throws.
+ * A damaged stamp still gives a context, so that a write under it fails closed.
+ */
+export function parseAgentEnvelope(frame: unknown): AgentEnvelope {
+  if (!isJsonObject(frame)) return { jsonrpc: null, context: null };
+
+  const { type, message, agentId, sessionId }: { [Field in keyof AgentMessage]?: unknown } = frame;
+  if (!z.validate(AgentMessage.shape.type, type)) return { jsonrpc: frame, context: null };
+  return {
+    jsonrpc: isJsonObject(message) ? message : null,
+    context: {
+      agentId: z.validate(Writer.shape.agentId, agentId) ? agentId : null,
+      sessionId: z.validate(Writer.shape.sessionId, sessionId) ? sessionId : null,
+    },
+  };
+}
+
+/** Whether the Bridge marked a frame as one that must not write. */
+export function isStampedReadOnly(frame: unknown): boolean {
+  const { readOnly }: { [Field in keyof AgentMessage]?: unknown } = isJsonObject(frame) ? frame : {};
+  return Boolean(readOnly);
+}

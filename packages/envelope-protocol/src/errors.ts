@@ -1,0 +1,88 @@
+import * as z from 'zod/mini';
+import { JsonRpcError, type JsonRpcResponse, type LooseResponse, type RequestId } from './json-rpc.js';
+import { excerpt } from './text.js';
+
+/** Every reason, with its JSON-RPC code. */
+export const ERROR_CODES = {
+  invalid_request: -32600,
+  unknown_method: -32601,
+  invalid_params: -32602,
+  handler_failed: -32603,
+  app_not_found: -32000,
+  ambiguous_app: -32001,
+  no_bridge: -32002,
+  outcome_unknown: -32003,
+  timeout: -32004,
+  cancelled: -32005,
+  too_large: -32006,
+  overloaded: -32007,
+  forbidden: -32008,
+  incomplete_identity: -32009,
+  unresolvable_target: -32010,
+  conflict: -32011,
+  lease_lost: -32012,
+} as const;
+
+/** JSON-RPC's code for text that is not JSON. Its reason is `invalid_request`. */
+export const PARSE_ERROR_CODE = -32700;
+
+export type KnownReason = keyof typeof ERROR_CODES;
+/** A newer peer may send a reason that this version does not list. */
+export type Reason = KnownReason | (string & {});
+
+export interface ErrorData {
+  reason: Reason;
+  [detail: string]: unknown;
+}
+
+const DataWithReason = z.object({ reason: z.string() });
+
+/** A failure with a stable `reason`, and a message that says what to do next. */
+export class CohabitError extends Error {
+  override name = 'CohabitError';
+  code: number;
+  data: ErrorData;
+
+  constructor(reason: KnownReason, message: string, details?: object, options?: ErrorOptions) {
+    super(message, options);
+    this.code = ERROR_CODES[reason];
+    this.data = { reason, ...details };
+  }
+
+  get reason(): Reason {
+    return this.data.reason;
+  }
+
+  /** A peer that names no reason, such as a Neo.mjs app, gets the one that its code stands for. */
+  static fromJsonRpc({ code, message, data }: JsonRpcError): CohabitError {
+    const error = new CohabitError('handler_failed', message);
+    const reason = Object.entries(ERROR_CODES).find((entry) => entry[1] === code)?.[0];
+    error.code = code;
+    error.data = z.validate(DataWithReason, data) ? data : { reason: reason ?? error.reason };
+    return error;
+  }
+
+  /** Leaves out the stack and the cause, which stay off the wire. */
+  toJsonRpc(): JsonRpcError {
+    return { code: this.code, message: this.message, data: this.data };
+  }
+
+  toResponse(id: RequestId | null): JsonRpcResponse {
+    return { jsonrpc: '2.0', id, error: this.toJsonRpc() };
+  }
+}
+
+/** Makes a proper response of any answer, so that no caller is left waiting on a sloppy app. */
+export function wellFormed({ id, result, error }: LooseResponse): JsonRpcResponse {
+  if (error === undefined || error === null) return { jsonrpc: '2.0', id, result: result ?? null };
+  if (z.validate(JsonRpcError, error)) return { jsonrpc: '2.0', id, error };
+  return new CohabitError('handler_failed', `The app failed: ${messageOf(error)}`).toResponse(id);
+}
+
+const WithMessage = z.object({ message: z.string() });
+
+/** The text of anything that was thrown. It never throws itself. */
+export function messageOf(thrown: unknown): string {
+  if (z.validate(WithMessage, thrown)) return excerpt(thrown.message, 2000);
+  return typeof thrown === 'string' ? excerpt(thrown, 2000) : 'it gave no message';
+}

@@ -1,0 +1,11 @@
+export * from './built-in-methods.js';
+export * from './claims.js';
+export * from './defaults.js';
+export * from './envelope.js';
+export * from './errors.js';
+export * from './frames.js';
+export * from './json-rpc.js';
+export * from './target.js';
+export * from './text.js';
+export * from './writer.js';
+export { validate as matches } from 'zod/mini';

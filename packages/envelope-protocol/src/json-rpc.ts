@@ -1,0 +1,79 @@
+import * as z from 'zod/mini';
+import { MAX_NAME_LENGTH } from './defaults.js';
+
+/** A larger number would be rounded on the way, and come back as another id. */
+const ExactNumber = z
+  .number()
+  .check(z.gte(Number.MIN_SAFE_INTEGER), z.lte(Number.MAX_SAFE_INTEGER));
+
+export const RequestId = z.union([z.string().check(z.maxLength(MAX_NAME_LENGTH)), ExactNumber]);
+export type RequestId = z.infer<typeof RequestId>;
+
+// Neo.mjs leaves the version out of some messages.
+const jsonrpc = z.optional(z.literal('2.0'));
+const absent = z.optional(z.never());
+
+/** A request, or a notification when it has no id. */
+export const JsonRpcCall = z.object({
+  jsonrpc,
+  id: z.optional(RequestId),
+  method: z.string().check(z.minLength(1)),
+  params: z.optional(z.unknown()),
+});
+export type JsonRpcCall = z.infer<typeof JsonRpcCall>;
+
+export const JsonRpcNotification = z.extend(JsonRpcCall, { id: absent });
+export type JsonRpcNotification = z.infer<typeof JsonRpcNotification>;
+
+export const JsonRpcError = z.object({
+  code: z.number(),
+  message: z.string(),
+  data: z.optional(z.unknown()),
+});
+export type JsonRpcError = z.infer<typeof JsonRpcError>;
+
+export const JsonRpcResponse = z.union([
+  z.object({ jsonrpc, id: RequestId, result: z.unknown(), error: absent, method: absent }),
+  z.object({
+    jsonrpc,
+    id: z.nullable(RequestId),
+    error: JsonRpcError,
+    result: absent,
+    method: absent,
+  }),
+]);
+export type JsonRpcResponse = z.infer<typeof JsonRpcResponse>;
+
+/** Anything that is meant as an answer, well-formed or not. */
+export const LooseResponse = z.object({
+  id: RequestId,
+  result: z.optional(z.unknown()),
+  error: z.optional(z.unknown()),
+  method: absent,
+});
+export type LooseResponse = z.infer<typeof LooseResponse>;
+
+const WithId = z.object({ id: RequestId });
+
+/** The id under which a message can be answered, even when the rest of it is malformed. */
+export function requestIdOf(message: unknown): RequestId | null {
+  return z.validate(WithId, message) ? message.id : null;
+}
+
+const CALL_RULES = new Map<PropertyKey | undefined, string>([
+  ['jsonrpc', '"jsonrpc" must be "2.0".'],
+  ['method', '"method" must be a non-empty string.'],
+  [
+    'id',
+    `"id" must be a string of at most ${MAX_NAME_LENGTH} characters or a safe integer. Leave it out for a notification.`,
+  ],
+]);
+
+/** Says which rule a message that is no `JsonRpcCall` breaks. */
+export function explainBadCall(message: unknown): string {
+  const field = JsonRpcCall.safeParse(message).error?.issues[0]?.path[0];
+  return (
+    CALL_RULES.get(field) ??
+    '"message" must be one JSON-RPC request: {"jsonrpc":"2.0","id":1,"method":"…","params":{}}. Send a batch as separate frames.'
+  );
+}

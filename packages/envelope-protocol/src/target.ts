@@ -1,0 +1,41 @@
+import { CohabitError } from './errors.js';
+import { listed, quoted } from './text.js';
+
+export interface AppInfo {
+  id: string;
+  name: string;
+}
+
+const MAX_APPS_NAMED = 20;
+
+const described = ({ id, name }: AppInfo): AppInfo => ({ id, name });
+
+export function appNotFound(target: string, connected: readonly AppInfo[]): CohabitError {
+  const apps = connected.slice(0, MAX_APPS_NAMED).map(described);
+  const names = connected.map(({ id, name }) => `${quoted(name)} (id ${quoted(id)})`);
+  const next =
+    apps.length === 0
+      ? 'No app is connected: open it, then call again.'
+      : `Use one of these, or open the app: ${listed(names)}.`;
+  return new CohabitError('app_not_found', `No app has the id or name ${quoted(target)}. ${next}`, {
+    apps,
+  });
+}
+
+export function ambiguousApp(name: string, candidates: readonly AppInfo[]): CohabitError {
+  const ids = listed(candidates.map(({ id }) => quoted(id)));
+  return new CohabitError(
+    'ambiguous_app',
+    `${candidates.length} apps are named ${quoted(name)}, so none was called. Name one by its id: ${ids}.`,
+    { apps: candidates.slice(0, MAX_APPS_NAMED).map(described) },
+  );
+}
+
+/** For a call that was sent and may have run, but whose answer cannot come. */
+export function outcomeUnknown(cause: string, details?: object): CohabitError {
+  return new CohabitError(
+    'outcome_unknown',
+    `${cause}, so the call may or may not have run. Read the current state before you repeat a write.`,
+    details,
+  );
+}
