@@ -84,6 +84,10 @@ export const AppMessage = frame('app_message', {
 });
 export type AppMessage = z.infer<typeof AppMessage>;
 
+/** As the Bridge of Neo.mjs sends it: around whatever the app said. */
+export const LooseAppMessage = z.extend(AppMessage, { message: z.unknown() });
+export type LooseAppMessage = z.infer<typeof LooseAppMessage>;
+
 /** Lets a caller tell a read that timed out from a write whose outcome is unknown. */
 export const ReadMethods = frame('read_methods', { names: z.array(z.string()) });
 export type ReadMethods = z.infer<typeof ReadMethods>;
@@ -97,7 +101,8 @@ export type AppToBridge = z.infer<typeof AppToBridge>;
 export const BridgeToAgent = z.discriminatedUnion('type', [
   ...LinkFrame.def.options,
   AppMessage,
-  frame('app_connected', { appWorkerId, appName: z.string() }),
+  // The Bridge of Neo.mjs sends a null name for an app that gave none.
+  frame('app_connected', { appWorkerId, appName: z.nullable(z.string()) }),
   frame('app_disconnected', { appWorkerId }),
   z.extend(ReadMethods, { appWorkerId }),
   frame('agent_connected', Writer.shape),

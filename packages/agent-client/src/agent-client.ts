@@ -1,0 +1,128 @@
+import { bridgeUrl, randomId, type Connection } from '@cohabit/bridge-link';
+import {
+  appNotFound,
+  CohabitError,
+  DEFAULT_CALL_TIMEOUT_MS,
+  type AgentToBridge,
+  type AppInfo,
+} from '@cohabit/envelope-protocol';
+import { defaultToken } from '#default-token';
+import { BridgeView } from './bridge-view.js';
+import type { CallArguments, MethodName, MethodOf, MethodShape, ResultOf, UntypedMethods } from './method-types.js';
+import type { AppNotification, CallOptions, ConnectOptions } from './options.js';
+import { cancelledUnsent } from './waiting.js';
+
+/** How long a call waits, unsent, for a connection that is being remade. */
+const RECONNECT_WAIT_MS = 5000;
+
+/** One writer. With `typeof` an app's method table as `Methods`, its calls are type-checked. */
+export class AgentClient<Methods extends Record<keyof Methods, MethodShape> = UntypedMethods> {
+  readonly #bridge: BridgeView;
+  readonly #askedId: string;
+
+  private constructor({ url: givenUrl, token, agentId = `agent-${randomId(3)}`, onError }: ConnectOptions) {
+    const url = bridgeUrl(givenUrl);
+    this.#askedId = agentId;
+    this.#bridge = new BridgeView(
+      {
+        url,
+        // Our Bridge ignores `id`, and that of Neo.mjs requires it.
+        query: { role: 'agent', id: agentId },
+        token: token ?? defaultToken(url, agentId),
+        waitForBridge: false,
+      },
+      onError,
+    );
+  }
+
+  /** Rejects with `no_bridge` or `forbidden`. Once connected, it reconnects by itself. */
+  static async connect<Methods extends Record<keyof Methods, MethodShape> = UntypedMethods>(
+    options: ConnectOptions = {},
+  ): Promise<AgentClient<Methods>> {
+    const agent = new AgentClient<Methods>(options);
+    try {
+      await agent.#bridge.link.connect();
+      await agent.#whenReady(RECONNECT_WAIT_MS);
+    } catch (error) {
+      await agent.close();
+      throw error;
+    }
+    return agent;
+  }
+
+  get agentId(): string {
+    return this.#bridge.link.connection?.info?.agentId ?? this.#askedId;
+  }
+
+  /** New with each connection, and so are the locks. Undefined while there is none. */
+  get sessionId(): string | undefined {
+    return this.#bridge.link.connection?.info?.sessionId;
+  }
+
+  get connected(): boolean {
+    return this.#bridge.link.connection !== undefined;
+  }
+
+  /** The apps that this agent may call now. */
+  apps(): AppInfo[] {
+    return this.#bridge.apps.list();
+  }
+
+  /** Resolves when an app with this id or name is there. Rejects with `app_not_found`. */
+  async waitForApp(app: string, options: Pick<CallOptions, 'signal' | 'timeoutMs'> = {}): Promise<AppInfo> {
+    const bridge = this.#bridge;
+    const look = (): AppInfo | undefined => bridge.ready() && bridge.apps.matching(app).at(-1);
+    const found = await bridge.waiting.until(look, timeoutOf(options), options.signal);
+    if (!found) throw this.connected ? appNotFound(app, this.apps()) : this.#noBridge();
+    return { ...found };
+  }
+
+  /** Calls a method of the app with this id or name. Rejects with a `CohabitError`. */
+  call<Name extends MethodName<Methods>>(
+    app: string,
+    method: Name,
+    ...rest: CallArguments<MethodOf<Methods, Name>>
+  ): Promise<ResultOf<MethodOf<Methods, Name>>>;
+  async call(app: string, method: string, params?: unknown, options: CallOptions = {}): Promise<unknown> {
+    const { signal, readOnly, onProgress } = options;
+    const timeoutMs = timeoutOf(options);
+    const connection = this.#bridge.ready() ?? (await this.#whenReady(Math.min(timeoutMs, RECONNECT_WAIT_MS), signal));
+    if (signal?.aborted) throw cancelledUnsent(signal);
+    if (readOnly && !connection.isCohabit) {
+      throw new CohabitError('forbidden', 'This Bridge cannot hold a call to reads, so it was not sent. Use a Cohabit Bridge, or drop "readOnly".');
+    }
+    const target = connection.isCohabit ? app : this.#bridge.apps.idOf(app);
+    return this.#bridge.calls.send(connection, { target, method, params, signal, timeoutMs, readOnly, onProgress });
+  }
+
+  /** Hears what apps send with `notify`. Returns what stops that. */
+  onNotification(listener: (notification: AppNotification) => void): () => void {
+    this.#bridge.listeners.add(listener);
+    return () => void this.#bridge.listeners.delete(listener);
+  }
+
+  /** Disconnects, which frees this writer's locks in every app. Pending calls are rejected. */
+  close(): Promise<void> {
+    const closing = this.#bridge.link.close();
+    this.#bridge.waiting.stateChanged();
+    return closing;
+  }
+
+  async #whenReady(timeoutMs: number, signal?: AbortSignal): Promise<Connection<AgentToBridge>> {
+    const connection = await this.#bridge.waiting.until(() => this.#bridge.ready(), timeoutMs, signal);
+    if (!connection) throw this.#noBridge();
+    return connection;
+  }
+
+  #noBridge(): CohabitError {
+    return new CohabitError(
+      'no_bridge',
+      `No Bridge answers at ${this.#bridge.link.address}, so nothing was sent. Start it with "cohabit serve", then try again.`,
+    );
+  }
+}
+
+function timeoutOf({ timeoutMs = DEFAULT_CALL_TIMEOUT_MS }: CallOptions): number {
+  if (timeoutMs > 0) return timeoutMs;
+  throw new CohabitError('invalid_request', `timeoutMs is ${timeoutMs}. Give a number above 0, or Infinity.`);
+}

@@ -1,0 +1,92 @@
+import { BridgeLink, type Connection, type LinkOptions } from '@cohabit/bridge-link';
+import {
+  BridgeToAgent,
+  LooseResponse,
+  LooseAppMessage,
+  matches,
+  PROGRESS,
+  ProgressParams,
+  wellFormed,
+  JsonRpcNotification,
+  type AgentToBridge,
+  type CohabitError,
+} from '@cohabit/envelope-protocol';
+import { AppDirectory } from './app-directory.js';
+import type { AppNotification } from './options.js';
+import { PendingCalls } from './pending-calls.js';
+import { Waiting } from './waiting.js';
+
+/** The Bridge of Neo.mjs lists its apps right after the greeting, but never says that it is done. */
+const PRESENCE_GRACE_MS = 50;
+
+/** What an agent knows of its Bridge, kept up to date from the frames that arrive. */
+export class BridgeView {
+  readonly link: BridgeLink<AgentToBridge>;
+  readonly apps = new AppDirectory();
+  readonly calls = new PendingCalls(this.apps);
+  readonly waiting = new Waiting();
+  readonly listeners = new Set<(notification: AppNotification) => void>();
+  #knowsWhoIsHere = false;
+  #presenceTimer: ReturnType<typeof setTimeout> | undefined;
+
+  constructor(options: LinkOptions, onError?: (error: CohabitError) => void) {
+    this.link = new BridgeLink<AgentToBridge>(options, {
+      onConnect: (connection) => this.#connected(connection),
+      onFrame: (frame) => this.#receive(frame),
+      onDisconnect: (reason) => this.#disconnected(reason),
+      onError: (error) => {
+        this.waiting.stateChanged();
+        onError?.(error);
+      },
+    });
+  }
+
+  /** The connection, once it is fit for calls. Throws if there will never be one. */
+  ready(): Connection<AgentToBridge> | undefined {
+    if (this.link.stoppedBecause) throw this.link.stoppedBecause;
+    return this.#knowsWhoIsHere ? this.link.connection : undefined;
+  }
+
+  #connected({ isCohabit }: Connection<AgentToBridge>): void {
+    clearTimeout(this.#presenceTimer);
+    if (!isCohabit) this.#presenceTimer = setTimeout(() => this.#presenceComplete(), PRESENCE_GRACE_MS);
+  }
+
+  #presenceComplete(): void {
+    this.#knowsWhoIsHere = true;
+    this.waiting.stateChanged();
+  }
+
+  #disconnected(reason: string): void {
+    clearTimeout(this.#presenceTimer);
+    this.#knowsWhoIsHere = false;
+    this.calls.connectionLost(reason);
+    this.apps.clear();
+  }
+
+  #receive(frame: unknown): void {
+    if (matches(LooseAppMessage, frame)) return this.#fromApp(frame);
+    if (!matches(BridgeToAgent, frame)) return;
+    switch (frame.type) {
+      case 'app_connected':
+        this.apps.add({ id: frame.appWorkerId, name: frame.appName ?? frame.appWorkerId });
+        return this.waiting.stateChanged();
+      case 'app_disconnected':
+        this.apps.remove(frame.appWorkerId);
+        return this.calls.appLeft(frame.appWorkerId);
+      case 'read_methods':
+        return this.apps.setReadMethods(frame.appWorkerId, frame.names);
+      case 'presence_complete':
+        return this.#presenceComplete();
+      default:
+    }
+  }
+
+  #fromApp({ appWorkerId: appId, message }: LooseAppMessage): void {
+    if (matches(LooseResponse, message)) return this.calls.answer(wellFormed(message));
+    if (!matches(JsonRpcNotification, message)) return;
+    const { method, params } = message;
+    if (method !== PROGRESS) for (const listener of this.listeners) listener({ appId, method, params });
+    else if (matches(ProgressParams, params)) this.calls.progress(params);
+  }
+}

@@ -1,0 +1,51 @@
+import type { AppDescription, DESCRIBE, LockList, LOCKS } from '@cohabit/envelope-protocol';
+import type { CallOptions } from './options.js';
+
+/** Structural, so that an agent needs only the types of an app, and never app-client itself. */
+export interface MethodShape {
+  run(params: never, ...rest: never[]): unknown;
+}
+
+export type UntypedMethods = Record<string, { run(params: unknown): unknown }>;
+
+export interface BuiltInMethods {
+  [DESCRIBE]: { run(): AppDescription };
+  [LOCKS]: { run(): LockList };
+}
+
+export type MethodName<Methods> = (keyof Methods & string) | keyof BuiltInMethods;
+
+export type MethodOf<Methods, Name> = Name extends keyof BuiltInMethods
+  ? BuiltInMethods[Name]
+  : Methods[Name & keyof Methods];
+
+/** What the caller sends: the schema's input, which may differ from what the handler gets. */
+export type ParamsOf<Method> = 'input' extends keyof Method
+  ? NonNullable<Method['input']> extends { '~standard': { types?: { input: infer Input } } }
+    ? Input
+    : never
+  : Method extends { run(params: infer Params, ...rest: never[]): unknown }
+    ? Params
+    : never;
+
+export type ResultOf<Method> = Method extends { run(...args: never[]): infer Result }
+  ? JsonifiedValue<Awaited<Result>>
+  : never;
+
+/** Params may be left out when none of them is required. */
+export type CallArguments<Method> = Record<never, never> extends ParamsOf<Method>
+  ? [params?: ParamsOf<Method>, options?: CallOptions]
+  : [params: ParamsOf<Method>, options?: CallOptions];
+
+type JsonifiedValue<Value> = unknown extends Value ? unknown : Value extends undefined | void ? null : Jsonified<Value>;
+
+/** A value as it is after a trip through JSON: a date is a string, and methods are gone. */
+export type Jsonified<Value> = Value extends { toJSON(): infer Json }
+  ? Json
+  : Value extends ReadonlyMap<unknown, unknown> | ReadonlySet<unknown>
+    ? Record<string, never>
+    : Value extends readonly unknown[]
+      ? { -readonly [Index in keyof Value]: JsonifiedValue<Value[Index]> }
+      : Value extends object
+        ? { [Key in keyof Value as Value[Key] extends (...args: never[]) => unknown ? never : Key]: Jsonified<Value[Key]> }
+        : Value;

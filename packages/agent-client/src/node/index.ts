@@ -1,0 +1,2 @@
+export { cohabitHome, loadLocalKey, type LocalKey } from './local-key.js';
+export { mintToken, type MintOptions } from './mint-token.js';

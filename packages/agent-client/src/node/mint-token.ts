@@ -1,0 +1,50 @@
+import type { KeyObject } from 'node:crypto';
+import {
+  CohabitError,
+  MAX_NAME_LENGTH,
+  TOKEN_ALGORITHM,
+  TOKEN_AUDIENCE,
+  TokenClaims,
+  type Role,
+} from '@cohabit/envelope-protocol';
+import { SignJWT } from 'jose/jwt/sign';
+import { ed25519PrivateKey, loadLocalKey } from './local-key.js';
+
+const DEFAULT_TTL_MS = 60 * 60_000;
+
+export interface MintOptions {
+  /** The agent's id. In an app token, the app's name. */
+  subject: string;
+  /** Default: `agent`. */
+  role?: Role;
+  /** Default: one hour. Rounded up to a whole second. */
+  ttlMs?: number;
+  readOnly?: boolean;
+  /** The names of the only apps that the agent may see and call. */
+  apps?: readonly string[];
+  space?: string;
+  /** PKCS #8 PEM text, or a key object. Default: the local key. */
+  privateKey?: string | KeyObject;
+}
+
+const NAME_RULE = `1 to ${MAX_NAME_LENGTH} characters`;
+const CLAIM_RULES = new Map<PropertyKey | undefined, string>([
+  ['sub', `the id needs ${NAME_RULE}`],
+  ['role', 'the role is agent, app or admin'],
+  ['exp', 'ttlMs must be a finite number'],
+  ['readOnly', 'readOnly is true or false'],
+  ['apps', `apps is a list of names of ${NAME_RULE}`],
+  ['space', `a space needs ${NAME_RULE}`],
+]);
+
+export async function mintToken(options: MintOptions): Promise<string> {
+  const { subject: sub, role = 'agent', ttlMs = DEFAULT_TTL_MS, readOnly, apps, space, privateKey } = options;
+  const exp = Math.ceil((Date.now() + ttlMs) / 1000);
+  const claims = TokenClaims.safeParse({ sub, role, aud: TOKEN_AUDIENCE, exp, readOnly, apps, space });
+  if (!claims.success) {
+    const rule = CLAIM_RULES.get(claims.error.issues[0]?.path[0]);
+    throw new CohabitError('invalid_request', `Cannot mint this token: ${rule}.`);
+  }
+  const key = privateKey === undefined ? loadLocalKey().privateKey : ed25519PrivateKey(privateKey);
+  return new SignJWT(claims.data).setProtectedHeader({ alg: TOKEN_ALGORITHM, typ: 'JWT' }).sign(key);
+}

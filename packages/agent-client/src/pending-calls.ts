@@ -1,0 +1,153 @@
+import { randomId, type Connection } from '@cohabit/bridge-link';
+import {
+  CANCEL,
+  CohabitError,
+  DEFAULT_CALL_TIMEOUT_MS,
+  MAX_TIMER_MS,
+  messageOf,
+  outcomeUnknown,
+  type AgentToBridge,
+  type CancelParams,
+  type JsonRpcResponse,
+  type ProgressParams,
+  type RequestId,
+} from '@cohabit/envelope-protocol';
+import type { AppDirectory } from './app-directory.js';
+import type { CallOptions } from './options.js';
+
+export interface Outgoing extends CallOptions {
+  target: string;
+  method: string;
+  params: unknown;
+}
+
+interface Pending {
+  id: string;
+  call: Outgoing;
+  connection: Connection<AgentToBridge>;
+  timer?: ReturnType<typeof setTimeout>;
+  resolve(result: unknown): void;
+  reject(error: unknown): void;
+}
+
+/** The calls that await an answer. Each settles exactly once, and none is ever sent twice. */
+export class PendingCalls {
+  readonly #calls = new Map<RequestId | null, Pending>();
+  /** One listener per signal, however many calls share it. */
+  readonly #bySignal = new Map<AbortSignal, Set<Pending>>();
+  readonly #apps: AppDirectory;
+  /** The Bridge of Neo.mjs sends every answer to every agent, so ids must differ between them. */
+  readonly #idPrefix = `${randomId(6)}-`;
+  #sent = 0;
+
+  constructor(apps: AppDirectory) {
+    this.#apps = apps;
+  }
+
+  send(connection: Connection<AgentToBridge>, call: Outgoing): Promise<unknown> {
+    const { target, method, params, readOnly } = call;
+    const id = this.#idPrefix + (this.#sent++).toString(36);
+    try {
+      connection.send({ target, message: { jsonrpc: '2.0', id, method, params }, readOnly });
+    } catch (cause) {
+      throw unsendable(cause);
+    }
+    return new Promise((resolve, reject) => {
+      const pending: Pending = { id, call, connection, resolve, reject };
+      this.#calls.set(id, pending);
+      this.#startTimer(pending);
+      if (call.signal) this.#watch(call.signal, pending);
+    });
+  }
+
+  answer(response: JsonRpcResponse): void {
+    const pending = this.#calls.get(response.id);
+    if (!pending) return;
+    this.#remove(pending);
+    if (response.error) pending.reject(CohabitError.fromJsonRpc(response.error));
+    else pending.resolve(response.result);
+  }
+
+  progress({ id, value }: ProgressParams): void {
+    const pending = this.#calls.get(id);
+    if (!pending) return;
+    this.#startTimer(pending);
+    try {
+      pending.call.onProgress?.(value);
+    } catch (thrown) {
+      this.#giveUp(pending, thrown);
+    }
+  }
+
+  /** Our own Bridge has answered these already. That of Neo.mjs never does. */
+  appLeft(appId: string): void {
+    for (const pending of this.#calls.values()) {
+      if (pending.call.target !== appId) continue;
+      this.#remove(pending);
+      pending.reject(outcomeUnknown('The app disconnected before it answered'));
+    }
+  }
+
+  connectionLost(reason: string): void {
+    const cause = `The connection to the Bridge ended (${reason})`;
+    for (const pending of this.#calls.values()) {
+      this.#remove(pending);
+      const asRead = new CohabitError('no_bridge', `${cause}. This was a read, so it is safe to repeat.`);
+      pending.reject(this.#isRead(pending) ? asRead : outcomeUnknown(cause));
+    }
+  }
+
+  #startTimer(pending: Pending): void {
+    const { method, timeoutMs = DEFAULT_CALL_TIMEOUT_MS } = pending.call;
+    clearTimeout(pending.timer);
+    pending.timer = setTimeout(() => {
+      const cause = `${method} gave no answer or progress for ${timeoutMs} ms`;
+      const asRead = new CohabitError('timeout', `${cause}. Call it again, or allow it more time.`, { timeoutMs });
+      this.#giveUp(pending, this.#isRead(pending) ? asRead : outcomeUnknown(cause, { timeoutMs }));
+    }, Math.min(timeoutMs, MAX_TIMER_MS));
+  }
+
+  #watch(signal: AbortSignal, pending: Pending): void {
+    this.#bySignal.set(signal, (this.#bySignal.get(signal) ?? new Set()).add(pending));
+    signal.addEventListener('abort', this.#onAbort);
+  }
+
+  readonly #onAbort = ({ target: signal }: Event): void => {
+    if (!(signal instanceof AbortSignal)) return;
+    for (const pending of this.#bySignal.get(signal) ?? []) {
+      const caveat = this.#isRead(pending) ? '' : ' It may have run all the same: read the current state before you repeat it.';
+      const message = `${pending.call.method} was cancelled.${caveat}`;
+      this.#giveUp(pending, new CohabitError('cancelled', message, {}, { cause: signal.reason }));
+    }
+  };
+
+  #giveUp(pending: Pending, error: unknown): void {
+    const { id, call, connection } = pending;
+    this.#remove(pending);
+    pending.reject(error);
+    const params: CancelParams = { id };
+    connection.send({ target: call.target, message: { jsonrpc: '2.0', method: CANCEL, params } });
+  }
+
+  #remove(pending: Pending): void {
+    this.#calls.delete(pending.id);
+    clearTimeout(pending.timer);
+    const { signal } = pending.call;
+    const sharers = signal && this.#bySignal.get(signal);
+    if (!signal || !sharers?.delete(pending) || sharers.size > 0) return;
+    this.#bySignal.delete(signal);
+    signal.removeEventListener('abort', this.#onAbort);
+  }
+
+  #isRead({ call }: Pending): boolean {
+    return call.readOnly || this.#apps.isRead(call.target, call.method);
+  }
+}
+
+function unsendable(cause: unknown): CohabitError {
+  if (cause instanceof CohabitError) {
+    return new CohabitError('too_large', `The call was not sent: ${cause.message}. Split it into smaller calls.`, cause.data);
+  }
+  const [firstLine] = messageOf(cause).split('\n');
+  return new CohabitError('invalid_params', `The call was not sent: its params are not JSON (${firstLine}).`, {}, { cause });
+}

@@ -1,0 +1,189 @@
+import { BridgeLink, bridgeUrl, randomId, type Connection } from '@cohabit/bridge-link';
+import {
+  AgentDisconnected,
+  CANCEL,
+  CohabitError,
+  DESCRIBE,
+  explainBadCall,
+  isStampedReadOnly,
+  JsonRpcCall,
+  LOCKS,
+  matches,
+  messageOf,
+  Name,
+  parseAgentEnvelope,
+  requestIdOf,
+  RESERVED_PREFIX,
+  type AppDescription,
+  type AppToBridge,
+  type CallContext,
+  type JsonObject,
+  type LockList,
+} from '@cohabit/envelope-protocol';
+import { WriteGuard } from '@cohabit/write-guard';
+import { Callers } from './callers.js';
+import { describeMethod } from './describe.js';
+import { dispatch } from './dispatch.js';
+import { Exchange, unsendable } from './exchange.js';
+import { read, write, type Method, type ReadDefinition, type ServiceMethods, type WriteDefinition } from './method.js';
+import { MethodTable } from './method-table.js';
+import { logError, type AppClientOptions } from './options.js';
+import { RunningCall } from './running-call.js';
+import { methodsOfService } from './service.js';
+
+/** Offers an app's methods to agents, and guards their writes. */
+export class AppClient {
+  /** Random per instance and never stored, so that a duplicated tab is another app. */
+  readonly id: string = `app-${randomId(6)}`;
+  readonly name: string;
+  readonly guard: WriteGuard;
+
+  readonly #methods: MethodTable;
+  readonly #link: BridgeLink<AppToBridge>;
+  readonly #onError: (error: CohabitError) => void;
+  readonly #callers: Callers;
+  #announcementIsQueued = false;
+
+  constructor({ name, url, token, tree, onError = logError, onConnectionChange }: AppClientOptions) {
+    if (!matches(Name, name)) {
+      throw new TypeError("An app needs a short name for agents to call it by: new AppClient({ name: 'board' }).");
+    }
+    this.name = name;
+    this.guard = new WriteGuard({ tree });
+    this.#callers = new Callers(this.guard);
+    this.#onError = onError;
+    this.#methods = new MethodTable(
+      {
+        [DESCRIBE]: read({ run: () => this.#describe() }),
+        [LOCKS]: read({ run: (): LockList => ({ locks: this.guard.heldLocks() }) }),
+      },
+      () => this.#announceReadsSoon(),
+    );
+    const query = { appWorkerId: this.id, appName: name, instanceKey: randomId(16), enforcesReadOnly: 'true' };
+    this.#link = new BridgeLink<AppToBridge>(
+      { url: bridgeUrl(url), query, token, waitForBridge: true },
+      {
+        onConnect: (connection) => {
+          this.#connected(connection);
+          onConnectionChange?.(true);
+        },
+        onFrame: (frame) => this.onSocketMessage(frame),
+        onDisconnect: () => onConnectionChange?.(false),
+        onError,
+      },
+    );
+  }
+
+  get connected(): boolean {
+    return this.#link.connection !== undefined;
+  }
+
+  /** Resolves once connected, however long that takes. Rejects if the Bridge refuses the app. */
+  connect(): Promise<void> {
+    return this.#link.connect();
+  }
+
+  /** Disconnects, aborts running calls and frees every lock. */
+  close(): Promise<void> {
+    const closing = this.#link.close();
+    this.#callers.keepOnly([]);
+    return closing;
+  }
+
+  /** Like the other ways to register, it replaces a namesake and returns what unregisters it. */
+  read<Params = JsonObject>(name: string, definition: ReadDefinition<Params, unknown, unknown>): () => void {
+    return this.register({ [name]: read(definition) });
+  }
+
+  write<Params = JsonObject>(name: string, definition: WriteDefinition<Params, unknown, unknown>): () => void {
+    return this.register({ [name]: write(definition) });
+  }
+
+  /** Registers a table made with `read` and `write`. Its `typeof` types an agent's calls. */
+  register(methods: Record<string, Method>): () => void {
+    return this.#methods.register(methods);
+  }
+
+  /** Registers the named methods of an object, called as `fn.call(service, params, context)`. */
+  service<Service extends object>(service: Service, methods: ServiceMethods<Service>): () => void {
+    return this.register(methodsOfService(service, methods));
+  }
+
+  /** Tells every agent that may see this app. Dropped while disconnected. */
+  notify(method: string, params?: unknown): void {
+    if (method.startsWith(RESERVED_PREFIX)) {
+      throw new TypeError(`Names that start with "${RESERVED_PREFIX}" are reserved. Pick another.`);
+    }
+    try {
+      this.#link.connection?.send({ jsonrpc: '2.0', method, params });
+    } catch (cause) {
+      throw unsendable('The notification', cause);
+    }
+  }
+
+  /** Takes one parsed frame from the Bridge, and hands the call in it to `handleRequest`. */
+  onSocketMessage(frame: unknown): void {
+    this.#callers.beforeFrame();
+    const { jsonrpc, context } = parseAgentEnvelope(frame);
+    if (context === null && matches(AgentDisconnected, frame)) return this.#callers.left(frame);
+    if (!jsonrpc || (context === null && !('method' in jsonrpc))) return;
+
+    const { connection } = this.#link;
+    if (!matches(JsonRpcCall, jsonrpc)) {
+      const error = new CohabitError('invalid_request', explainBadCall(jsonrpc));
+      return new Exchange(requestIdOf(jsonrpc), context, connection).fail(error);
+    }
+    if (jsonrpc.method === CANCEL && jsonrpc.id === undefined) return this.#callers.cancel(jsonrpc.params, context, connection);
+    void this.#serve(jsonrpc, new Exchange(jsonrpc.id, context, connection), isStampedReadOnly(frame));
+  }
+
+  /** Validates, guards and runs one call. With a null context, no lock is taken or checked. */
+  handleRequest(
+    method: string,
+    params: unknown,
+    context: CallContext | null = null,
+    call: RunningCall = new RunningCall(),
+  ): Promise<unknown> {
+    return dispatch({ name: method, params, context, call }, this.#methods, this.guard);
+  }
+
+  async #serve({ method, params }: JsonRpcCall, exchange: Exchange, isReadOnly: boolean): Promise<void> {
+    this.#callers.exchanges.add(exchange);
+    try {
+      exchange.isRead = this.#methods.isRead(method);
+      // Here, and not in `handleRequest`, which a subclass may replace.
+      if (isReadOnly && !exchange.isRead) throw this.#methods.refusalAsReadOnly(method);
+      exchange.succeed(await this.handleRequest(method, params, exchange.context, exchange.call));
+    } catch (cause) {
+      const error = cause instanceof CohabitError ? cause : new CohabitError('handler_failed', messageOf(cause), {}, { cause });
+      exchange.fail(error);
+      if (error.reason === 'handler_failed') this.#onError(error);
+    } finally {
+      this.#callers.exchanges.delete(exchange);
+    }
+  }
+
+  #connected({ info }: Connection<AppToBridge>): void {
+    this.#callers.reconnected(info?.writers);
+    this.#announceReads();
+  }
+
+  #describe(): AppDescription {
+    const methods = this.#methods.registered().map(([name, method]) => describeMethod(name, method));
+    return { id: this.id, name: this.name, methods };
+  }
+
+  #announceReadsSoon(): void {
+    if (this.#announcementIsQueued) return;
+    this.#announcementIsQueued = true;
+    queueMicrotask(() => {
+      this.#announcementIsQueued = false;
+      this.#announceReads();
+    });
+  }
+
+  #announceReads(): void {
+    const { connection } = this.#link;
+    if (connection?.isCohabit) connection.send({ type: 'read_methods', names: this.#methods.readNames() });
+  }
+}

@@ -1,0 +1,60 @@
+import {
+  CancelParams,
+  CohabitError,
+  matches,
+  Writer,
+  writerKey,
+  type CallContext,
+} from '@cohabit/envelope-protocol';
+import type { WriteGuard } from '@cohabit/write-guard';
+import type { Exchange } from './exchange.js';
+
+/** Ends what agents have in this app, running calls and locks, when they cancel or leave. */
+export class Callers {
+  readonly exchanges = new Set<Exchange>();
+  readonly #guard: WriteGuard;
+  #areInDoubt = false;
+
+  constructor(guard: WriteGuard) {
+    this.#guard = guard;
+  }
+
+  cancel(params: unknown, context: CallContext | null, connection: Exchange['connection']): void {
+    if (!matches(CancelParams, params)) return;
+    for (const exchange of this.exchanges) {
+      if (exchange.id === params.id && exchange.connection === connection && exchange.isFrom(context)) {
+        exchange.cancel(new CohabitError('cancelled', 'The caller cancelled this call.'));
+      }
+    }
+  }
+
+  left({ agentId, sessionId }: Writer): void {
+    const writer = { agentId, sessionId };
+    for (const exchange of this.exchanges) {
+      if (exchange.isFrom(writer)) exchange.cancel(new CohabitError('cancelled', 'The caller disconnected.'));
+    }
+    this.#guard.releaseAll(writer);
+  }
+
+  /** `alive` is undefined while the Bridge has not said who outlasted the gap. */
+  reconnected(alive: readonly Writer[] | undefined): void {
+    if (alive) this.keepOnly(alive);
+    else this.#areInDoubt = true;
+  }
+
+  /** A greeting comes before any other frame, so a Bridge that has not said by now never will. */
+  beforeFrame(): void {
+    if (this.#areInDoubt) this.keepOnly([]);
+  }
+
+  keepOnly(alive: readonly Writer[]): void {
+    this.#areInDoubt = false;
+    const settled = new Set(alive.map(writerKey));
+    const callers = Array.from(this.exchanges, ({ context }) => context);
+    for (const writer of [...this.#guard.heldLocks(), ...callers]) {
+      if (!matches(Writer, writer) || settled.has(writerKey(writer))) continue;
+      settled.add(writerKey(writer));
+      this.left(writer);
+    }
+  }
+}

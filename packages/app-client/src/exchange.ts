@@ -1,0 +1,89 @@
+import type { Connection } from '@cohabit/bridge-link';
+import {
+  CohabitError,
+  messageOf,
+  PROGRESS,
+  type AppToBridge,
+  type CallContext,
+  type ProgressParams,
+  type RequestId,
+} from '@cohabit/envelope-protocol';
+import { RunningCall } from './running-call.js';
+
+/**
+ * The way back for one request. It gives one answer at most, on the connection that asked:
+ * after the answer, or on a later connection, the same id may be someone else's.
+ */
+export class Exchange {
+  readonly call: RunningCall = new RunningCall((value) => this.#progress(value));
+  /** Undefined for a notification. */
+  readonly id: RequestId | null | undefined;
+  readonly context: CallContext | null;
+  readonly connection: Connection<AppToBridge> | undefined;
+  isRead = false;
+  #isAnswered = false;
+
+  constructor(
+    id: RequestId | null | undefined,
+    context: CallContext | null,
+    connection: Connection<AppToBridge> | undefined,
+  ) {
+    this.id = id;
+    this.context = context;
+    this.connection = connection;
+  }
+
+  isFrom(context: CallContext | null): boolean {
+    return this.context?.agentId === context?.agentId && this.context?.sessionId === context?.sessionId;
+  }
+
+  /** A read is answered at once. A write's caller is owed its real outcome. */
+  cancel(reason: CohabitError): void {
+    this.call.abort(reason);
+    if (this.isRead) this.fail(reason);
+  }
+
+  succeed(result: unknown): void {
+    const { id } = this;
+    if (id === undefined || id === null) return;
+    try {
+      this.#answer({ jsonrpc: '2.0', id, result: result ?? null });
+    } catch (cause) {
+      throw unsendable('The call ran, but its result', cause);
+    }
+  }
+
+  fail(error: CohabitError): void {
+    if (this.id === undefined) return;
+    try {
+      this.#answer(error.toResponse(this.id));
+    } catch (cause) {
+      this.#answer(unsendable('The call failed, and its error', cause).toResponse(this.id));
+    }
+  }
+
+  #answer(response: AppToBridge): void {
+    if (this.#isAnswered) return;
+    this.connection?.send(response);
+    this.#isAnswered = true;
+  }
+
+  #progress(value: unknown): void {
+    const { id } = this;
+    if (id === undefined || id === null || this.#isAnswered) return;
+    try {
+      this.connection?.send({ jsonrpc: '2.0', method: PROGRESS, params: { id, value } satisfies ProgressParams });
+    } catch (cause) {
+      throw unsendable('The call was stopped, because its progress', cause);
+    }
+  }
+}
+
+export function unsendable(subject: string, cause: unknown): CohabitError {
+  if (cause instanceof CohabitError) {
+    return new CohabitError('too_large', `${subject} cannot be sent: ${cause.message}. Ask for a smaller part.`, cause.data);
+  }
+  const [firstLine] = messageOf(cause).split('\n');
+  const message = `${subject} is not JSON (${firstLine}). Report this to the app's developer.`;
+  return new CohabitError('handler_failed', message, {}, { cause });
+}

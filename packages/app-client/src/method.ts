@@ -1,0 +1,60 @@
+import type { CallContext, JsonObject } from '@cohabit/envelope-protocol';
+import type { NodeId } from '@cohabit/write-guard';
+import type { StandardSchemaV1 } from '@standard-schema/spec';
+
+/** What a handler can do about the call that it is serving. */
+export interface Call {
+  /** Fires when the caller cancels or leaves, and when the write loses its lock. */
+  readonly signal: AbortSignal;
+  /** Sends any JSON value to the caller, and restarts the caller's timeout. */
+  progress(value?: unknown): void;
+  /** Throws `lease_lost` if this write no longer holds its lock. Call it after each `await`. */
+  assertHeld(): void;
+}
+
+export interface ReadDefinition<Params = unknown, Result = unknown, Input = Params> {
+  /** What a model reads to decide whether to call it. */
+  description?: string;
+  /** Any Standard Schema. It checks the params, and is listed to agents as JSON Schema. */
+  input?: StandardSchemaV1<Input, Params>;
+  /** The JSON Schema to list, for an `input` whose library cannot give one. */
+  inputSchema?: JsonObject;
+  /** `context` is the writer, or null for a frame that no Bridge stamped. */
+  run(params: Params, context: CallContext | null, call: Call): Result;
+}
+
+/** A bivariant function type, so that methods with different params fit in one table. */
+type TargetFunction<Params> = { of(params: Params): NodeId | readonly NodeId[] }['of'];
+
+export interface WriteDefinition<Params = unknown, Result = unknown, Input = Params>
+  extends ReadDefinition<Params, Result, Input> {
+  /** The subtrees that the write changes. They are locked before `run`. */
+  target: 'all' | 'none' | TargetFunction<Params>;
+}
+
+export type ReadMethod<Params = unknown, Result = unknown, Input = Params> = ReadDefinition<Params, Result, Input> & { kind: 'read' };
+export type WriteMethod<Params = unknown, Result = unknown, Input = Params> = WriteDefinition<Params, Result, Input> & { kind: 'write' };
+export type Method = ReadMethod | WriteMethod;
+
+type ParamsOf<Member> = Member extends (params: infer Params, ...rest: never[]) => unknown ? Params : never;
+
+/** Which methods of a service agents may call, and what each one is. */
+export type ServiceMethods<Service> = {
+  [Name in keyof Service]?:
+    | Omit<ReadMethod<ParamsOf<Service[Name]>, unknown, unknown>, 'run'>
+    | Omit<WriteMethod<ParamsOf<Service[Name]>, unknown, unknown>, 'run'>;
+};
+
+/** An entry for a method table. Reads never lock and never wait. */
+export function read<Params = JsonObject, Result = unknown, Input = Params>(
+  definition: ReadDefinition<Params, Result, Input>,
+): ReadMethod<Params, Result, Input> {
+  return { ...definition, kind: 'read' };
+}
+
+/** An entry for a method table. A write runs only under the lock on its target. */
+export function write<Params = JsonObject, Result = unknown, Input = Params>(
+  definition: WriteDefinition<Params, Result, Input>,
+): WriteMethod<Params, Result, Input> {
+  return { ...definition, kind: 'write' };
+}

@@ -1,0 +1,28 @@
+import { CohabitError, DESCRIBE, excerpt, isJsonObject, listed, quoted } from '@cohabit/envelope-protocol';
+import type { StandardSchemaV1 } from '@standard-schema/spec';
+
+const MAX_ISSUES_SHOWN = 10;
+
+/** The checked params, or an `invalid_params` error that names each wrong key. */
+export function checkedParams(name: string, sent: unknown, outcome: StandardSchemaV1.Result<unknown>): unknown {
+  if (!outcome.issues) return outcome.value;
+
+  const issues = outcome.issues.slice(0, MAX_ISSUES_SHOWN).map(summarised);
+  const problems = issues.map(({ path, message }) => `${path || 'params'}: ${message}`).join('; ');
+  const more = outcome.issues.length - issues.length;
+  // Schemas often drop a misspelt key in silence, and report only the one that is then missing.
+  const keys = isJsonObject(sent) ? listed(Object.keys(sent).map(quoted)) : '';
+  throw new CohabitError(
+    'invalid_params',
+    `Wrong params for ${name}. ${problems}${more > 0 ? `; and ${more} more` : ''}.${keys && ` You sent the keys ${keys}.`} Correct them and call again; ${DESCRIBE} lists the schema.`,
+    { issues },
+  );
+}
+
+function summarised(issue: StandardSchemaV1.Issue): { path: string; message: string } {
+  const keys = issue.path?.map((step) => String(typeof step === 'object' ? step.key : step)) ?? [];
+  // zod/mini says only "Invalid input", and keeps the useful part beside it.
+  const expected = 'expected' in issue && typeof issue.expected === 'string' ? issue.expected : '';
+  const hint = issue.message.includes(expected) ? '' : `, expected ${expected}`;
+  return { path: excerpt(keys.join('.')), message: excerpt(issue.message + hint, 300) };
+}

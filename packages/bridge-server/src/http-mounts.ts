@@ -1,0 +1,60 @@
+import { once } from 'node:events';
+import { createServer, type IncomingMessage, type Server } from 'node:http';
+import type { Server as HttpsServer } from 'node:https';
+import { isIPv6 } from 'node:net';
+import type { Duplex } from 'node:stream';
+
+export type HttpServer = Server | HttpsServer;
+type OnUpgrade = (request: IncomingMessage, stream: Duplex, head: Buffer) => void;
+
+/** The HTTP servers through which peers reach one Bridge: its own, and those it shares. */
+export class HttpMounts {
+  readonly #onUpgrade: OnUpgrade;
+  readonly #ownServers = new Set<Server>();
+  readonly #detachers = new Set<() => void>();
+
+  constructor(onUpgrade: OnUpgrade) {
+    this.#onUpgrade = onUpgrade;
+  }
+
+  async listen(port: number, host: string): Promise<{ url: string; port: number }> {
+    const server = createServer((_request, response) => {
+      response.writeHead(426, { 'content-type': 'text/plain', upgrade: 'websocket' });
+      response.end('This is a Cohabit Bridge. Connect to it with a WebSocket.\n');
+    });
+    server.on('upgrade', this.#onUpgrade);
+    await once(server.listen(port, host), 'listening');
+    this.#ownServers.add(server);
+    const address = server.address();
+    const boundPort = typeof address === 'object' && address ? address.port : port;
+    return { url: `ws://${isIPv6(host) ? `[${host}]` : host}:${boundPort}`, port: boundPort };
+  }
+
+  attach(server: HttpServer, path: string): void {
+    const onUpgrade: OnUpgrade = (request, stream, head) => {
+      if (segmentsOf(request.url ?? '') === segmentsOf(path)) this.#onUpgrade(request, stream, head);
+      // With a listener present, Node leaves an upgrade that nobody takes hanging.
+      else if (server.listenerCount('upgrade') === 1) notFound(stream);
+    };
+    server.on('upgrade', onUpgrade);
+    this.#detachers.add(() => server.off('upgrade', onUpgrade));
+  }
+
+  /** A shared server stays open. */
+  async close(): Promise<void> {
+    for (const detach of this.#detachers) detach();
+    const closings = Array.from(this.#ownServers, (server) => once(server.close(), 'close'));
+    for (const server of this.#ownServers) server.closeAllConnections();
+    await Promise.all(closings);
+  }
+}
+
+function segmentsOf(url: string): string {
+  const [path = ''] = url.split('?', 1);
+  return path.split('/').filter(Boolean).join('/');
+}
+
+function notFound(stream: Duplex): void {
+  stream.on('error', () => stream.destroy());
+  stream.end('HTTP/1.1 404 Not Found\r\nConnection: close\r\n\r\n', () => stream.destroy());
+}

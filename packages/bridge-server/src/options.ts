@@ -1,0 +1,51 @@
+import {
+  DEFAULT_HEARTBEAT_MS,
+  DEFAULT_LIMITS,
+  MAX_TIMER_MS,
+  type BridgeLimits,
+} from '@cohabit/envelope-protocol';
+import type { BridgeEvent } from './events.js';
+import type { PublicKey } from './token-verifier.js';
+
+export interface BridgeOptions {
+  /** The key, or keys, whose tokens are accepted. */
+  publicKey: PublicKey | readonly PublicKey[];
+  /** Admits apps of this machine without a token. Off by default. */
+  localMode?: boolean;
+  /** Origins, besides loopback, whose pages local mode admits. */
+  allowedOrigins?: readonly string[];
+  heartbeatMs?: number;
+  limits?: Partial<BridgeLimits>;
+  onEvent?: (event: BridgeEvent) => void;
+}
+
+export interface ListenOptions {
+  /** 0 picks a free one. */
+  port?: number;
+  host?: string;
+}
+
+export interface AttachOptions {
+  /** Upgrades to any other path are left to the server's other listeners. */
+  path?: string;
+}
+
+export function limitsOf({ limits = {} }: BridgeOptions): BridgeLimits {
+  const limit = (name: keyof BridgeLimits): number => count(name, limits[name] ?? DEFAULT_LIMITS[name]);
+  return {
+    maxFrameBytes: limit('maxFrameBytes'),
+    maxNesting: limit('maxNesting'),
+    maxCallsPerAgent: limit('maxCallsPerAgent'),
+    maxCallsPerApp: limit('maxCallsPerApp'),
+  };
+}
+
+export function heartbeatOf({ heartbeatMs = DEFAULT_HEARTBEAT_MS }: BridgeOptions): number {
+  return count('heartbeatMs', heartbeatMs);
+}
+
+/** Timers and `ws` both keep their numbers in 32 bits, and `ws` takes 0 for "no limit". */
+function count(name: string, value: number): number {
+  if (Number.isInteger(value) && value >= 1 && value <= MAX_TIMER_MS) return value;
+  throw new RangeError(`${name} is ${value}. Give a whole number from 1 to ${MAX_TIMER_MS}.`);
+}

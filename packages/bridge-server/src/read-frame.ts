@@ -1,0 +1,40 @@
+import {
+  CallFrame,
+  CohabitError,
+  explainBadCall,
+  isJsonObject,
+  JsonRpcCall,
+  matches,
+  PARSE_ERROR_CODE,
+  type JsonObject,
+} from '@cohabit/envelope-protocol';
+
+/** Turns a peer's text into an object, or into the error that says why it is none. */
+export function readFrame(text: string): JsonObject | CohabitError {
+  let frame: unknown;
+  try {
+    frame = JSON.parse(text);
+  } catch {
+    const cause = text.startsWith('\uFEFF') ? 'starts with a byte order mark' : 'is not JSON';
+    const error = new CohabitError('invalid_request', `The frame ${cause}. Send one JSON object per frame.`);
+    return Object.assign(error, { code: PARSE_ERROR_CODE });
+  }
+  if (isJsonObject(frame)) return frame;
+  return new CohabitError('invalid_request', 'The frame is not a JSON object. Send one object per frame, and no batches.');
+}
+
+/** Says what keeps an agent's frame from being a `CallFrame`. */
+export function explainBadFrame({ target, message }: { [Field in keyof CallFrame]?: unknown }): string {
+  if (!matches(CallFrame.shape.target, target)) {
+    return 'The frame names no app. Send {"target":"<app id or name>","message":<JSON-RPC request>}.';
+  }
+  return matches(JsonRpcCall, message) ? '"readOnly" must be true or false.' : explainBadCall(message);
+}
+
+/** `JSON.stringify`, and many a handler, overflow the stack on a value that nests too deeply. */
+export function nestsDeeperThan(levels: number, value: unknown): boolean {
+  if (typeof value !== 'object' || value === null) return false;
+  if (levels === 0) return true;
+  const children: unknown[] = Array.isArray(value) ? value : Object.values(value);
+  return children.some((child) => nestsDeeperThan(levels - 1, child));
+}
