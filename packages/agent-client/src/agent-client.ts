@@ -8,7 +8,14 @@ import {
 } from '@cohabit/envelope-protocol';
 import { defaultToken } from '#default-token';
 import { BridgeView } from './bridge-view.js';
-import type { CallArguments, MethodName, MethodOf, MethodShape, ResultOf, UntypedMethods } from './method-types.js';
+import type {
+  CallArguments,
+  MethodName,
+  MethodOf,
+  MethodShape,
+  ResultOf,
+  UntypedMethods,
+} from './method-types.js';
 import type { AppNotification, CallOptions, ConnectOptions } from './options.js';
 import { cancelledUnsent } from './waiting.js';
 
@@ -20,7 +27,12 @@ export class AgentClient<Methods extends Record<keyof Methods, MethodShape> = Un
   readonly #bridge: BridgeView;
   readonly #askedId: string;
 
-  private constructor({ url: givenUrl, token, agentId = `agent-${randomId(3)}`, onError }: ConnectOptions) {
+  private constructor({
+    url: givenUrl,
+    token,
+    agentId = `agent-${randomId(3)}`,
+    onError,
+  }: ConnectOptions) {
     const url = bridgeUrl(givenUrl);
     this.#askedId = agentId;
     this.#bridge = new BridgeView(
@@ -69,7 +81,10 @@ export class AgentClient<Methods extends Record<keyof Methods, MethodShape> = Un
   }
 
   /** Resolves when an app with this id or name is there. Rejects with `app_not_found`. */
-  async waitForApp(app: string, options: Pick<CallOptions, 'signal' | 'timeoutMs'> = {}): Promise<AppInfo> {
+  async waitForApp(
+    app: string,
+    options: Pick<CallOptions, 'signal' | 'timeoutMs'> = {},
+  ): Promise<AppInfo> {
     const bridge = this.#bridge;
     const look = (): AppInfo | undefined => bridge.ready() && bridge.apps.matching(app).at(-1);
     const found = await bridge.waiting.until(look, timeoutOf(options), options.signal);
@@ -83,16 +98,34 @@ export class AgentClient<Methods extends Record<keyof Methods, MethodShape> = Un
     method: Name,
     ...rest: CallArguments<MethodOf<Methods, Name>>
   ): Promise<ResultOf<MethodOf<Methods, Name>>>;
-  async call(app: string, method: string, params?: unknown, options: CallOptions = {}): Promise<unknown> {
+  async call(
+    app: string,
+    method: string,
+    params?: unknown,
+    options: CallOptions = {},
+  ): Promise<unknown> {
     const { signal, readOnly, onProgress } = options;
     const timeoutMs = timeoutOf(options);
-    const connection = this.#bridge.ready() ?? (await this.#whenReady(Math.min(timeoutMs, RECONNECT_WAIT_MS), signal));
+    const connection =
+      this.#bridge.ready() ??
+      (await this.#whenReady(Math.min(timeoutMs, RECONNECT_WAIT_MS), signal));
     if (signal?.aborted) throw cancelledUnsent(signal);
     if (readOnly && !connection.isCohabit) {
-      throw new CohabitError('forbidden', 'This Bridge cannot hold a call to reads, so it was not sent. Use a Cohabit Bridge, or drop "readOnly".');
+      throw new CohabitError(
+        'forbidden',
+        'This Bridge cannot hold a call to reads, so it was not sent. Use a Cohabit Bridge, or drop "readOnly".',
+      );
     }
     const target = connection.isCohabit ? app : this.#bridge.apps.idOf(app);
-    return this.#bridge.calls.send(connection, { target, method, params, signal, timeoutMs, readOnly, onProgress });
+    return this.#bridge.calls.send(connection, {
+      target,
+      method,
+      params,
+      signal,
+      timeoutMs,
+      readOnly,
+      onProgress,
+    });
   }
 
   /** Hears what apps send with `notify`. Returns what stops that. */
@@ -109,7 +142,11 @@ export class AgentClient<Methods extends Record<keyof Methods, MethodShape> = Un
   }
 
   async #whenReady(timeoutMs: number, signal?: AbortSignal): Promise<Connection<AgentToBridge>> {
-    const connection = await this.#bridge.waiting.until(() => this.#bridge.ready(), timeoutMs, signal);
+    const connection = await this.#bridge.waiting.until(
+      () => this.#bridge.ready(),
+      timeoutMs,
+      signal,
+    );
     if (!connection) throw this.#noBridge();
     return connection;
   }
@@ -124,5 +161,8 @@ export class AgentClient<Methods extends Record<keyof Methods, MethodShape> = Un
 
 function timeoutOf({ timeoutMs = DEFAULT_CALL_TIMEOUT_MS }: CallOptions): number {
   if (timeoutMs > 0) return timeoutMs;
-  throw new CohabitError('invalid_request', `timeoutMs is ${timeoutMs}. Give a number above 0, or Infinity.`);
+  throw new CohabitError(
+    'invalid_request',
+    `timeoutMs is ${timeoutMs}. Give a number above 0, or Infinity.`,
+  );
 }

@@ -49,7 +49,8 @@ export class BridgeView {
 
   #connected({ isCohabit }: Connection<AgentToBridge>): void {
     clearTimeout(this.#presenceTimer);
-    if (!isCohabit) this.#presenceTimer = setTimeout(() => this.#presenceComplete(), PRESENCE_GRACE_MS);
+    if (!isCohabit)
+      this.#presenceTimer = setTimeout(() => this.#presenceComplete(), PRESENCE_GRACE_MS);
   }
 
   #presenceComplete(): void {
@@ -86,7 +87,8 @@ export class BridgeView {
     if (matches(LooseResponse, message)) return this.calls.answer(wellFormed(message));
     if (!matches(JsonRpcNotification, message)) return;
     const { method, params } = message;
-    if (method !== PROGRESS) for (const listener of this.listeners) listener({ appId, method, params });
+    if (method !== PROGRESS)
+      for (const listener of this.listeners) listener({ appId, method, params });
     else if (matches(ProgressParams, params)) this.calls.progress(params);
   }
 }

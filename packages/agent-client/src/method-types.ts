@@ -33,11 +33,16 @@ export type ResultOf<Method> = Method extends { run(...args: never[]): infer Res
   : never;
 
 /** Params may be left out when none of them is required. */
-export type CallArguments<Method> = Record<never, never> extends ParamsOf<Method>
-  ? [params?: ParamsOf<Method>, options?: CallOptions]
-  : [params: ParamsOf<Method>, options?: CallOptions];
+export type CallArguments<Method> =
+  Record<never, never> extends ParamsOf<Method>
+    ? [params?: ParamsOf<Method>, options?: CallOptions]
+    : [params: ParamsOf<Method>, options?: CallOptions];
 
-type JsonifiedValue<Value> = unknown extends Value ? unknown : Value extends undefined | void ? null : Jsonified<Value>;
+type JsonifiedValue<Value> = unknown extends Value
+  ? unknown
+  : Value extends undefined | void
+    ? null
+    : Jsonified<Value>;
 
 /** A value as it is after a trip through JSON: a date is a string, and methods are gone. */
 export type Jsonified<Value> = Value extends { toJSON(): infer Json }
@@ -47,5 +52,9 @@ export type Jsonified<Value> = Value extends { toJSON(): infer Json }
     : Value extends readonly unknown[]
       ? { -readonly [Index in keyof Value]: JsonifiedValue<Value[Index]> }
       : Value extends object
-        ? { [Key in keyof Value as Value[Key] extends (...args: never[]) => unknown ? never : Key]: Jsonified<Value[Key]> }
+        ? {
+            [
+              Key in keyof Value as Value[Key] extends (...args: never[]) => unknown ? never : Key
+            ]: Jsonified<Value[Key]>;
+          }
         : Value;

@@ -92,7 +92,10 @@ export class PendingCalls {
     const cause = `The connection to the Bridge ended (${reason})`;
     for (const pending of this.#calls.values()) {
       this.#remove(pending);
-      const asRead = new CohabitError('no_bridge', `${cause}. This was a read, so it is safe to repeat.`);
+      const asRead = new CohabitError(
+        'no_bridge',
+        `${cause}. This was a read, so it is safe to repeat.`,
+      );
       pending.reject(this.#isRead(pending) ? asRead : outcomeUnknown(cause));
     }
   }
@@ -100,11 +103,21 @@ export class PendingCalls {
   #startTimer(pending: Pending): void {
     const { method, timeoutMs = DEFAULT_CALL_TIMEOUT_MS } = pending.call;
     clearTimeout(pending.timer);
-    pending.timer = setTimeout(() => {
-      const cause = `${method} gave no answer or progress for ${timeoutMs} ms`;
-      const asRead = new CohabitError('timeout', `${cause}. Call it again, or allow it more time.`, { timeoutMs });
-      this.#giveUp(pending, this.#isRead(pending) ? asRead : outcomeUnknown(cause, { timeoutMs }));
-    }, Math.min(timeoutMs, MAX_TIMER_MS));
+    pending.timer = setTimeout(
+      () => {
+        const cause = `${method} gave no answer or progress for ${timeoutMs} ms`;
+        const asRead = new CohabitError(
+          'timeout',
+          `${cause}. Call it again, or allow it more time.`,
+          { timeoutMs },
+        );
+        this.#giveUp(
+          pending,
+          this.#isRead(pending) ? asRead : outcomeUnknown(cause, { timeoutMs }),
+        );
+      },
+      Math.min(timeoutMs, MAX_TIMER_MS),
+    );
   }
 
   #watch(signal: AbortSignal, pending: Pending): void {
@@ -115,7 +128,9 @@ export class PendingCalls {
   readonly #onAbort = ({ target: signal }: Event): void => {
     if (!(signal instanceof AbortSignal)) return;
     for (const pending of this.#bySignal.get(signal) ?? []) {
-      const caveat = this.#isRead(pending) ? '' : ' It may have run all the same: read the current state before you repeat it.';
+      const caveat = this.#isRead(pending)
+        ? ''
+        : ' It may have run all the same: read the current state before you repeat it.';
       const message = `${pending.call.method} was cancelled.${caveat}`;
       this.#giveUp(pending, new CohabitError('cancelled', message, {}, { cause: signal.reason }));
     }
@@ -146,8 +161,17 @@ export class PendingCalls {
 
 function unsendable(cause: unknown): CohabitError {
   if (cause instanceof CohabitError) {
-    return new CohabitError('too_large', `The call was not sent: ${cause.message}. Split it into smaller calls.`, cause.data);
+    return new CohabitError(
+      'too_large',
+      `The call was not sent: ${cause.message}. Split it into smaller calls.`,
+      cause.data,
+    );
   }
   const [firstLine] = messageOf(cause).split('\n');
-  return new CohabitError('invalid_params', `The call was not sent: its params are not JSON (${firstLine}).`, {}, { cause });
+  return new CohabitError(
+    'invalid_params',
+    `The call was not sent: its params are not JSON (${firstLine}).`,
+    {},
+    { cause },
+  );
 }

@@ -1,7 +1,12 @@
 import { CohabitError, MAX_TIMER_MS } from '@cohabit/envelope-protocol';
 
 export function cancelledUnsent(signal: AbortSignal): CohabitError {
-  return new CohabitError('cancelled', 'It was cancelled before anything was sent.', {}, { cause: signal.reason });
+  return new CohabitError(
+    'cancelled',
+    'It was cancelled before anything was sent.',
+    {},
+    { cause: signal.reason },
+  );
 }
 
 /** Lets callers wait, for a bounded time, until the client's state suits them. */
@@ -9,7 +14,11 @@ export class Waiting {
   readonly #checks = new Set<() => void>();
 
   /** Resolves with the first value that `look` gives, or with undefined when time is up. */
-  until<Found>(look: () => Found | undefined, timeoutMs: number, signal?: AbortSignal): Promise<Found | undefined> {
+  until<Found>(
+    look: () => Found | undefined,
+    timeoutMs: number,
+    signal?: AbortSignal,
+  ): Promise<Found | undefined> {
     return new Promise((resolve, reject) => {
       const stop = (): void => {
         clearTimeout(timer);
@@ -27,10 +36,13 @@ export class Waiting {
         }
         stop();
       };
-      const timer = setTimeout(() => {
-        stop();
-        resolve(undefined);
-      }, Math.min(timeoutMs, MAX_TIMER_MS));
+      const timer = setTimeout(
+        () => {
+          stop();
+          resolve(undefined);
+        },
+        Math.min(timeoutMs, MAX_TIMER_MS),
+      );
       signal?.addEventListener('abort', check);
       this.#checks.add(check);
       check();

@@ -25,7 +25,14 @@ import { Callers } from './callers.js';
 import { describeMethod } from './describe.js';
 import { dispatch } from './dispatch.js';
 import { Exchange, unsendable } from './exchange.js';
-import { read, write, type Method, type ReadDefinition, type ServiceMethods, type WriteDefinition } from './method.js';
+import {
+  read,
+  write,
+  type Method,
+  type ReadDefinition,
+  type ServiceMethods,
+  type WriteDefinition,
+} from './method.js';
 import { MethodTable } from './method-table.js';
 import { logError, type AppClientOptions } from './options.js';
 import { RunningCall } from './running-call.js';
@@ -44,9 +51,18 @@ export class AppClient {
   readonly #callers: Callers;
   #announcementIsQueued = false;
 
-  constructor({ name, url, token, tree, onError = logError, onConnectionChange }: AppClientOptions) {
+  constructor({
+    name,
+    url,
+    token,
+    tree,
+    onError = logError,
+    onConnectionChange,
+  }: AppClientOptions) {
     if (!matches(Name, name)) {
-      throw new TypeError("An app needs a short name for agents to call it by: new AppClient({ name: 'board' }).");
+      throw new TypeError(
+        "An app needs a short name for agents to call it by: new AppClient({ name: 'board' }).",
+      );
     }
     this.name = name;
     this.guard = new WriteGuard({ tree });
@@ -59,7 +75,12 @@ export class AppClient {
       },
       () => this.#announceReadsSoon(),
     );
-    const query = { appWorkerId: this.id, appName: name, instanceKey: randomId(16), enforcesReadOnly: 'true' };
+    const query = {
+      appWorkerId: this.id,
+      appName: name,
+      instanceKey: randomId(16),
+      enforcesReadOnly: 'true',
+    };
     this.#link = new BridgeLink<AppToBridge>(
       { url: bridgeUrl(url), query, token, waitForBridge: true },
       {
@@ -91,11 +112,17 @@ export class AppClient {
   }
 
   /** Like the other ways to register, it replaces a namesake and returns what unregisters it. */
-  read<Params = JsonObject>(name: string, definition: ReadDefinition<Params, unknown, unknown>): () => void {
+  read<Params = JsonObject>(
+    name: string,
+    definition: ReadDefinition<Params, unknown, unknown>,
+  ): () => void {
     return this.register({ [name]: read(definition) });
   }
 
-  write<Params = JsonObject>(name: string, definition: WriteDefinition<Params, unknown, unknown>): () => void {
+  write<Params = JsonObject>(
+    name: string,
+    definition: WriteDefinition<Params, unknown, unknown>,
+  ): () => void {
     return this.register({ [name]: write(definition) });
   }
 
@@ -133,8 +160,13 @@ export class AppClient {
       const error = new CohabitError('invalid_request', explainBadCall(jsonrpc));
       return new Exchange(requestIdOf(jsonrpc), context, connection).fail(error);
     }
-    if (jsonrpc.method === CANCEL && jsonrpc.id === undefined) return this.#callers.cancel(jsonrpc.params, context, connection);
-    void this.#serve(jsonrpc, new Exchange(jsonrpc.id, context, connection), isStampedReadOnly(frame));
+    if (jsonrpc.method === CANCEL && jsonrpc.id === undefined)
+      return this.#callers.cancel(jsonrpc.params, context, connection);
+    void this.#serve(
+      jsonrpc,
+      new Exchange(jsonrpc.id, context, connection),
+      isStampedReadOnly(frame),
+    );
   }
 
   /** Validates, guards and runs one call. With a null context, no lock is taken or checked. */
@@ -147,7 +179,11 @@ export class AppClient {
     return dispatch({ name: method, params, context, call }, this.#methods, this.guard);
   }
 
-  async #serve({ method, params }: JsonRpcCall, exchange: Exchange, isReadOnly: boolean): Promise<void> {
+  async #serve(
+    { method, params }: JsonRpcCall,
+    exchange: Exchange,
+    isReadOnly: boolean,
+  ): Promise<void> {
     this.#callers.exchanges.add(exchange);
     try {
       exchange.isRead = this.#methods.isRead(method);
@@ -155,7 +191,10 @@ export class AppClient {
       if (isReadOnly && !exchange.isRead) throw this.#methods.refusalAsReadOnly(method);
       exchange.succeed(await this.handleRequest(method, params, exchange.context, exchange.call));
     } catch (cause) {
-      const error = cause instanceof CohabitError ? cause : new CohabitError('handler_failed', messageOf(cause), {}, { cause });
+      const error =
+        cause instanceof CohabitError
+          ? cause
+          : new CohabitError('handler_failed', messageOf(cause), {}, { cause });
       exchange.fail(error);
       if (error.reason === 'handler_failed') this.#onError(error);
     } finally {
@@ -169,7 +208,9 @@ export class AppClient {
   }
 
   #describe(): AppDescription {
-    const methods = this.#methods.registered().map(([name, method]) => describeMethod(name, method));
+    const methods = this.#methods
+      .registered()
+      .map(([name, method]) => describeMethod(name, method));
     return { id: this.id, name: this.name, methods };
   }
 
@@ -184,6 +225,7 @@ export class AppClient {
 
   #announceReads(): void {
     const { connection } = this.#link;
-    if (connection?.isCohabit) connection.send({ type: 'read_methods', names: this.#methods.readNames() });
+    if (connection?.isCohabit)
+      connection.send({ type: 'read_methods', names: this.#methods.readNames() });
   }
 }

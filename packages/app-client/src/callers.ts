@@ -22,7 +22,11 @@ export class Callers {
   cancel(params: unknown, context: CallContext | null, connection: Exchange['connection']): void {
     if (!matches(CancelParams, params)) return;
     for (const exchange of this.exchanges) {
-      if (exchange.id === params.id && exchange.connection === connection && exchange.isFrom(context)) {
+      if (
+        exchange.id === params.id &&
+        exchange.connection === connection &&
+        exchange.isFrom(context)
+      ) {
         exchange.cancel(new CohabitError('cancelled', 'The caller cancelled this call.'));
       }
     }
@@ -31,7 +35,8 @@ export class Callers {
   left({ agentId, sessionId }: Writer): void {
     const writer = { agentId, sessionId };
     for (const exchange of this.exchanges) {
-      if (exchange.isFrom(writer)) exchange.cancel(new CohabitError('cancelled', 'The caller disconnected.'));
+      if (exchange.isFrom(writer))
+        exchange.cancel(new CohabitError('cancelled', 'The caller disconnected.'));
     }
     this.#guard.releaseAll(writer);
   }

@@ -1,4 +1,9 @@
-import { isJsonObject, messageOf, type JsonObject, type MethodDescription } from '@cohabit/envelope-protocol';
+import {
+  isJsonObject,
+  messageOf,
+  type JsonObject,
+  type MethodDescription,
+} from '@cohabit/envelope-protocol';
 import type { StandardJSONSchemaV1, StandardSchemaV1 } from '@standard-schema/spec';
 import { toJSONSchema, type core } from 'zod/mini';
 import type { Method } from './method.js';
@@ -31,7 +36,9 @@ function loosely(cause: string): JsonObject {
   };
 }
 
-function hasJsonSchema(schema: StandardSchemaV1): schema is StandardSchemaV1 & StandardJSONSchemaV1 {
+function hasJsonSchema(
+  schema: StandardSchemaV1,
+): schema is StandardSchemaV1 & StandardJSONSchemaV1 {
   return 'jsonSchema' in schema['~standard'] && isJsonObject(schema['~standard'].jsonSchema);
 }
 

@@ -16,7 +16,11 @@ export interface Request {
  * Takes one call through every step: find, validate, lock, run, unlock.
  * It awaits only real promises, so that synchronous calls run at once and in their order.
  */
-export async function dispatch(request: Request, methods: MethodTable, guard: WriteGuard): Promise<unknown> {
+export async function dispatch(
+  request: Request,
+  methods: MethodTable,
+  guard: WriteGuard,
+): Promise<unknown> {
   const { name, context, call } = request;
   let succeeded = false;
   try {
@@ -24,7 +28,11 @@ export async function dispatch(request: Request, methods: MethodTable, guard: Wr
 
     const sent = request.params ?? {};
     const validation = method.input?.['~standard'].validate(sent) ?? { value: sent };
-    const params = checkedParams(name, sent, validation instanceof Promise ? await validation : validation);
+    const params = checkedParams(
+      name,
+      sent,
+      validation instanceof Promise ? await validation : validation,
+    );
     // A writer that left during validation must not take a lock that nothing would free.
     if (call.abortedBy) throw call.abortedBy;
 
@@ -41,7 +49,12 @@ export async function dispatch(request: Request, methods: MethodTable, guard: Wr
   }
 }
 
-function lock(method: Method, params: unknown, request: Request, guard: WriteGuard): Hold | undefined {
+function lock(
+  method: Method,
+  params: unknown,
+  request: Request,
+  guard: WriteGuard,
+): Hold | undefined {
   const { name, context, call } = request;
   if (method.kind === 'read' || context === null) return undefined;
 
@@ -54,7 +67,10 @@ function lock(method: Method, params: unknown, request: Request, guard: WriteGua
   throw new CohabitError(
     reason,
     message,
-    conflict && { holder: { agentId: conflict.agentId, sessionId: conflict.sessionId }, node: conflict.target },
+    conflict && {
+      holder: { agentId: conflict.agentId, sessionId: conflict.sessionId },
+      node: conflict.target,
+    },
   );
 }
 
@@ -74,9 +90,22 @@ function targetOf(name: string, { target }: WriteMethod, params: unknown): Targe
 function failureOf({ name, call }: Request, thrown: unknown): CohabitError {
   if (thrown instanceof CohabitError) return thrown;
   // What a handler throws after an abort is, as a rule, its library's word for that abort.
-  return call.abortedBy ?? new CohabitError('handler_failed', `${name} failed: ${messageOf(thrown)}`, {}, { cause: thrown });
+  return (
+    call.abortedBy ??
+    new CohabitError(
+      'handler_failed',
+      `${name} failed: ${messageOf(thrown)}`,
+      {},
+      { cause: thrown },
+    )
+  );
 }
 
 function isThenable(value: unknown): value is PromiseLike<unknown> {
-  return typeof value === 'object' && value !== null && 'then' in value && typeof value.then === 'function';
+  return (
+    typeof value === 'object' &&
+    value !== null &&
+    'then' in value &&
+    typeof value.then === 'function'
+  );
 }

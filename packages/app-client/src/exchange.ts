@@ -34,7 +34,9 @@ export class Exchange {
   }
 
   isFrom(context: CallContext | null): boolean {
-    return this.context?.agentId === context?.agentId && this.context?.sessionId === context?.sessionId;
+    return (
+      this.context?.agentId === context?.agentId && this.context?.sessionId === context?.sessionId
+    );
   }
 
   /** A read is answered at once. A write's caller is owed its real outcome. */
@@ -72,7 +74,11 @@ export class Exchange {
     const { id } = this;
     if (id === undefined || id === null || this.#isAnswered) return;
     try {
-      this.connection?.send({ jsonrpc: '2.0', method: PROGRESS, params: { id, value } satisfies ProgressParams });
+      this.connection?.send({
+        jsonrpc: '2.0',
+        method: PROGRESS,
+        params: { id, value } satisfies ProgressParams,
+      });
     } catch (cause) {
       throw unsendable('The call was stopped, because its progress', cause);
     }
@@ -81,7 +87,11 @@ export class Exchange {
 
 export function unsendable(subject: string, cause: unknown): CohabitError {
   if (cause instanceof CohabitError) {
-    return new CohabitError('too_large', `${subject} cannot be sent: ${cause.message}. Ask for a smaller part.`, cause.data);
+    return new CohabitError(
+      'too_large',
+      `${subject} cannot be sent: ${cause.message}. Ask for a smaller part.`,
+      cause.data,
+    );
   }
   const [firstLine] = messageOf(cause).split('\n');
   const message = `${subject} is not JSON (${firstLine}). Report this to the app's developer.`;

@@ -1,4 +1,11 @@
-import { CohabitError, DESCRIBE, excerpt, listed, quoted, RESERVED_PREFIX } from '@cohabit/envelope-protocol';
+import {
+  CohabitError,
+  DESCRIBE,
+  excerpt,
+  listed,
+  quoted,
+  RESERVED_PREFIX,
+} from '@cohabit/envelope-protocol';
 import { closest } from 'fastest-levenshtein';
 import type { Method } from './method.js';
 
@@ -51,7 +58,9 @@ export class MethodTable {
   }
 
   readNames(): string[] {
-    return [...this.#builtIn, ...this.#registered].flatMap(([name, { kind }]) => (kind === 'read' ? name : []));
+    return [...this.#builtIn, ...this.#registered].flatMap(([name, { kind }]) =>
+      kind === 'read' ? name : [],
+    );
   }
 
   #find(name: string): Method | undefined {
@@ -61,7 +70,8 @@ export class MethodTable {
   #unknown(name: string): CohabitError {
     const names = [...this.#registered.keys()];
     const nearest = closest(excerpt(name), [...names, ...this.#builtIn.keys()]);
-    const choices = names.length > 0 ? `The app has: ${listed(names)}.` : 'The app has no methods yet.';
+    const choices =
+      names.length > 0 ? `The app has: ${listed(names)}.` : 'The app has no methods yet.';
     return new CohabitError(
       'unknown_method',
       `There is no method ${quoted(name)}; the nearest is ${quoted(nearest)}. ${choices} Call ${DESCRIBE} for their params.`,
@@ -78,7 +88,8 @@ function assertUsable(name: string, method: Method): void {
 
 function problemOf(name: string, method: Method): string | undefined {
   if (name === '') return 'give it a name.';
-  if (name.startsWith(RESERVED_PREFIX)) return `names that start with "${RESERVED_PREFIX}" are reserved.`;
+  if (name.startsWith(RESERVED_PREFIX))
+    return `names that start with "${RESERVED_PREFIX}" are reserved.`;
   if (typeof method.run !== 'function') return 'it needs a "run" function.';
   if (method.input !== undefined && !method.input['~standard']) {
     return '"input" must be a Standard Schema, such as z.object({…}). Plain JSON Schema goes in "inputSchema".';

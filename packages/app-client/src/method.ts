@@ -26,17 +26,30 @@ export interface ReadDefinition<Params = unknown, Result = unknown, Input = Para
 /** A bivariant function type, so that methods with different params fit in one table. */
 type TargetFunction<Params> = { of(params: Params): NodeId | readonly NodeId[] }['of'];
 
-export interface WriteDefinition<Params = unknown, Result = unknown, Input = Params>
-  extends ReadDefinition<Params, Result, Input> {
+export interface WriteDefinition<
+  Params = unknown,
+  Result = unknown,
+  Input = Params,
+> extends ReadDefinition<Params, Result, Input> {
   /** The subtrees that the write changes. They are locked before `run`. */
   target: 'all' | 'none' | TargetFunction<Params>;
 }
 
-export type ReadMethod<Params = unknown, Result = unknown, Input = Params> = ReadDefinition<Params, Result, Input> & { kind: 'read' };
-export type WriteMethod<Params = unknown, Result = unknown, Input = Params> = WriteDefinition<Params, Result, Input> & { kind: 'write' };
+export type ReadMethod<Params = unknown, Result = unknown, Input = Params> = ReadDefinition<
+  Params,
+  Result,
+  Input
+> & { kind: 'read' };
+export type WriteMethod<Params = unknown, Result = unknown, Input = Params> = WriteDefinition<
+  Params,
+  Result,
+  Input
+> & { kind: 'write' };
 export type Method = ReadMethod | WriteMethod;
 
-type ParamsOf<Member> = Member extends (params: infer Params, ...rest: never[]) => unknown ? Params : never;
+type ParamsOf<Member> = Member extends (params: infer Params, ...rest: never[]) => unknown
+  ? Params
+  : never;
 
 /** Which methods of a service agents may call, and what each one is. */
 export type ServiceMethods<Service> = {

@@ -1,10 +1,21 @@
-import { CohabitError, DESCRIBE, excerpt, isJsonObject, listed, quoted } from '@cohabit/envelope-protocol';
+import {
+  CohabitError,
+  DESCRIBE,
+  excerpt,
+  isJsonObject,
+  listed,
+  quoted,
+} from '@cohabit/envelope-protocol';
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 
 const MAX_ISSUES_SHOWN = 10;
 
 /** The checked params, or an `invalid_params` error that names each wrong key. */
-export function checkedParams(name: string, sent: unknown, outcome: StandardSchemaV1.Result<unknown>): unknown {
+export function checkedParams(
+  name: string,
+  sent: unknown,
+  outcome: StandardSchemaV1.Result<unknown>,
+): unknown {
   if (!outcome.issues) return outcome.value;
 
   const issues = outcome.issues.slice(0, MAX_ISSUES_SHOWN).map(summarised);

@@ -86,17 +86,24 @@ export class BridgeLink<Outgoing> {
       if (this.#state !== attempt) return;
       const target = new URL(url);
       for (const [name, value] of Object.entries(query)) target.searchParams.set(name, value);
-      const connection: Connection<Outgoing> = new Connection(target, { current, source }, {
-        onAdmitted: () => this.#admitted(connection),
-        onFrame: (frame) => this.#handlers.onFrame(frame, connection),
-        onError: (error) => this.#handlers.onError(error),
-        onEnd: (ending) => this.#ended(connection, ending),
-      });
+      const connection: Connection<Outgoing> = new Connection(
+        target,
+        { current, source },
+        {
+          onAdmitted: () => this.#admitted(connection),
+          onFrame: (frame) => this.#handlers.onFrame(frame, connection),
+          onError: (error) => this.#handlers.onError(error),
+          onEnd: (ending) => this.#ended(connection, ending),
+        },
+      );
       this.#state = { is: 'dialling', connection };
     } catch (cause) {
       if (this.#state !== attempt) return;
       const message = `Could not dial the Bridge at ${this.address}: ${messageOf(cause)}`;
-      const error = cause instanceof CohabitError ? cause : new CohabitError('no_bridge', message, {}, { cause });
+      const error =
+        cause instanceof CohabitError
+          ? cause
+          : new CohabitError('no_bridge', message, {}, { cause });
       // A token function may do better next time. A fixed token or address will not.
       if (typeof source === 'function') this.#retry(error);
       else this.#giveUp(error);
@@ -117,7 +124,9 @@ export class BridgeLink<Outgoing> {
       this.#dialAgainSoon();
       this.#handlers.onDisconnect?.(reason || `close code ${code}`);
     } else if (code === CLOSE_REFUSED) {
-      this.#giveUp(new CohabitError('forbidden', `The Bridge at ${this.address} refused us. ${reason}`));
+      this.#giveUp(
+        new CohabitError('forbidden', `The Bridge at ${this.address} refused us. ${reason}`),
+      );
     } else {
       const message = `No Bridge answers at ${this.address}${reason && ` (${reason})`}. Start one with "cohabit serve", or correct the address.`;
       this.#retry(new CohabitError('no_bridge', message));

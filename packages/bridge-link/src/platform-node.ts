@@ -26,7 +26,9 @@ export const openSocket: OpenSocket = (url, token, events) => {
   socket.on('open', () => events.onOpen());
   socket.on('message', (data: Buffer) => inTurn(() => events.onText(data.toString())));
   socket.on('error', (error: NodeJS.ErrnoException) => (failure = error.code ?? error.message));
-  socket.on('close', (code, reason) => inTurn(() => events.onClose(code, failure || String(reason))));
+  socket.on('close', (code, reason) =>
+    inTurn(() => events.onClose(code, failure || String(reason))),
+  );
 
   return {
     send(text) {

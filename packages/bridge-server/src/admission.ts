@@ -29,10 +29,12 @@ export async function admit(
       );
     }
     const grant = await verifier.verify(token);
-    if (grant.role === 'app') throw new Refusal('This is an app token. Mint one with the role "agent".');
+    if (grant.role === 'app')
+      throw new Refusal('This is an app token. Mint one with the role "agent".');
     return { as: 'agent', grant };
   }
-  if (role !== 'app') throw new Refusal('Unknown role. Dial with role=agent, or with no role as an app.');
+  if (role !== 'app')
+    throw new Refusal('Unknown role. Dial with role=agent, or with no role as an app.');
 
   const id = query.appWorkerId || query.id;
   if (!matches(Name, id)) {
@@ -63,9 +65,15 @@ async function appGrant(token: string, verifier: TokenVerifier): Promise<Grant> 
   throw new Refusal(`This is an ${grant.role} token. An app needs: cohabit token NAME --role app`);
 }
 
-function localGrant(request: IncomingMessage, name: string, localMode: LocalMode | undefined): Grant {
+function localGrant(
+  request: IncomingMessage,
+  name: string,
+  localMode: LocalMode | undefined,
+): Grant {
   if (!localMode) {
-    throw new Refusal('This Bridge is not in local mode, so an app needs a token: cohabit token NAME --role app');
+    throw new Refusal(
+      'This Bridge is not in local mode, so an app needs a token: cohabit token NAME --role app',
+    );
   }
   localMode.assertLocal(request);
   if (name.length > MAX_NAME_LENGTH) {

@@ -74,7 +74,8 @@ export class Bridge {
   registerApp(socket: PeerSocket, grant: Grant, dial: AppDial): AppSocket | undefined {
     const holder = this.#spaceOf(grant).apps.get(dial.id);
     if (holder && holder.credential !== dial.credential) {
-      const reason = 'Another app is connected under this appWorkerId. Dial with an id of your own.';
+      const reason =
+        'Another app is connected under this appWorkerId. Dial with an id of your own.';
       this.#report({ type: 'refused', reason });
       socket.close(CLOSE_REFUSED, reason);
       return undefined;
@@ -83,7 +84,9 @@ export class Bridge {
     if (dial.tracksWriters) holder?.sockets[0]?.end(1000, 'The app reconnected.');
 
     const space = this.#spaceOf(grant);
-    const memory = dial.tracksWriters ? undefined : this.#memories.recall(space.name, dial.id, dial.credential);
+    const memory = dial.tracksWriters
+      ? undefined
+      : this.#memories.recall(space.name, dial.id, dial.credential);
     const app = space.apps.get(dial.id) ?? new ConnectedApp(dial, grant, space, memory);
     const appSocket = new AppSocket(socket, grant, dial, app);
     const writers = space.agentsWhoSee(app).map((agent) => agent.writer);
@@ -133,10 +136,12 @@ export class Bridge {
       };
     }
     const app = this.registerApp(socket, admitted.grant, admitted.dial);
-    return app && {
-      onText: (text) => this.handleAppMessage(app, text),
-      onClose: (reason) => app.end(1000, reason),
-    };
+    return (
+      app && {
+        onText: (text) => this.handleAppMessage(app, text),
+        onClose: (reason) => app.end(1000, reason),
+      }
+    );
   }
 
   #greeting({ expiresInMs }: AgentSession | AppSocket): BridgeInfo {

@@ -49,7 +49,11 @@ export class ConnectedApp implements AppInfo {
     this.credential = dial.credential;
     this.space = space;
     this.memory = memory;
-    const empty: AppMessage = { type: 'app_message', appWorkerId: this.id, message: { method: '' } };
+    const empty: AppMessage = {
+      type: 'app_message',
+      appWorkerId: this.id,
+      message: { method: '' },
+    };
     this.#frameStart = JSON.stringify(empty).slice(0, -`${JSON.stringify(empty.message)}}`.length);
   }
 

@@ -32,7 +32,8 @@ export class HttpMounts {
 
   attach(server: HttpServer, path: string): void {
     const onUpgrade: OnUpgrade = (request, stream, head) => {
-      if (segmentsOf(request.url ?? '') === segmentsOf(path)) this.#onUpgrade(request, stream, head);
+      if (segmentsOf(request.url ?? '') === segmentsOf(path))
+        this.#onUpgrade(request, stream, head);
       // With a listener present, Node leaves an upgrade that nobody takes hanging.
       else if (server.listenerCount('upgrade') === 1) notFound(stream);
     };

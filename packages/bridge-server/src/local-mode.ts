@@ -2,7 +2,8 @@ import type { IncomingMessage } from 'node:http';
 import { isLoopbackHost, quoted } from '@cohabit/envelope-protocol';
 import { Refusal } from './grant.js';
 
-const FORWARDING_HEADER = /^(?:forwarded|via|x-forwarded-.+|x-real-ip|(?:cf-connecting|true-client)-ip)$/;
+const FORWARDING_HEADER =
+  /^(?:forwarded|via|x-forwarded-.+|x-real-ip|(?:cf-connecting|true-client)-ip)$/;
 const LOOPBACK_ADDRESS = /^(?:(?:::ffff:)?127\.|::1$)/;
 
 /** Decides whether an app without a token is a page or a process of this machine's user. */
@@ -22,7 +23,9 @@ export class LocalMode {
     }
     // A foreign name that resolves to this machine is how DNS rebinding looks.
     if (!isLoopbackUrl(`http://${headers.host ?? ''}`)) {
-      throw new Refusal('The Host is not loopback. Dial 127.0.0.1 or localhost, or give the app a token.');
+      throw new Refusal(
+        'The Host is not loopback. Dial 127.0.0.1 or localhost, or give the app a token.',
+      );
     }
     const { origin } = headers;
     if (origin === undefined || isLoopbackUrl(origin)) return;
@@ -32,7 +35,9 @@ export class LocalMode {
       );
     }
     if (!this.#allowedOrigins.has(origin.toLowerCase())) {
-      throw new Refusal(`This origin needs an app token, or: cohabit serve --allow-origin ${origin}`);
+      throw new Refusal(
+        `This origin needs an app token, or: cohabit serve --allow-origin ${origin}`,
+      );
     }
   }
 }

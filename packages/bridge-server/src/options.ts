@@ -31,7 +31,8 @@ export interface AttachOptions {
 }
 
 export function limitsOf({ limits = {} }: BridgeOptions): BridgeLimits {
-  const limit = (name: keyof BridgeLimits): number => count(name, limits[name] ?? DEFAULT_LIMITS[name]);
+  const limit = (name: keyof BridgeLimits): number =>
+    count(name, limits[name] ?? DEFAULT_LIMITS[name]);
   return {
     maxFrameBytes: limit('maxFrameBytes'),
     maxNesting: limit('maxNesting'),

@@ -64,7 +64,9 @@ export class Peer<Frame> {
     try {
       const grant = await verifier.verify(token);
       if (this.#expiresAt === undefined || !grantsTheSame(grant, this.grant)) {
-        throw new Refusal('A renewal cannot change identity or scope. Connect anew with that token.');
+        throw new Refusal(
+          'A renewal cannot change identity or scope. Connect anew with that token.',
+        );
       }
       if (!this.mayStillSpeak()) return;
       this.#expiresAt = Math.max(this.#expiresAt, grant.expiresAt ?? 0);

@@ -34,7 +34,9 @@ export class AppMemories {
 
   recall(space: string, appId: string, credential: string): AppMemory {
     // Hashed, because a credential may be a token, and this outlives the connection.
-    const key = createHash('sha256').update(JSON.stringify([space, appId, credential])).digest('base64');
+    const key = createHash('sha256')
+      .update(JSON.stringify([space, appId, credential]))
+      .digest('base64');
     const memory = this.#memories.get(key) ?? new AppMemory();
     this.#memories.delete(key);
     this.#memories.set(key, memory);

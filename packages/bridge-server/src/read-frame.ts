@@ -16,19 +16,30 @@ export function readFrame(text: string): JsonObject | CohabitError {
     frame = JSON.parse(text);
   } catch {
     const cause = text.startsWith('\uFEFF') ? 'starts with a byte order mark' : 'is not JSON';
-    const error = new CohabitError('invalid_request', `The frame ${cause}. Send one JSON object per frame.`);
+    const error = new CohabitError(
+      'invalid_request',
+      `The frame ${cause}. Send one JSON object per frame.`,
+    );
     return Object.assign(error, { code: PARSE_ERROR_CODE });
   }
   if (isJsonObject(frame)) return frame;
-  return new CohabitError('invalid_request', 'The frame is not a JSON object. Send one object per frame, and no batches.');
+  return new CohabitError(
+    'invalid_request',
+    'The frame is not a JSON object. Send one object per frame, and no batches.',
+  );
 }
 
 /** Says what keeps an agent's frame from being a `CallFrame`. */
-export function explainBadFrame({ target, message }: { [Field in keyof CallFrame]?: unknown }): string {
+export function explainBadFrame({
+  target,
+  message,
+}: { [Field in keyof CallFrame]?: unknown }): string {
   if (!matches(CallFrame.shape.target, target)) {
     return 'The frame names no app. Send {"target":"<app id or name>","message":<JSON-RPC request>}.';
   }
-  return matches(JsonRpcCall, message) ? '"readOnly" must be true or false.' : explainBadCall(message);
+  return matches(JsonRpcCall, message)
+    ? '"readOnly" must be true or false.'
+    : explainBadCall(message);
 }
 
 /** `JSON.stringify`, and many a handler, overflow the stack on a value that nests too deeply. */

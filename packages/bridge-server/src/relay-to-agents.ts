@@ -33,7 +33,8 @@ export function relayToAgents(socket: AppSocket, text: string, verifier: TokenVe
   else if (matches(ReadMethods, frame)) announceReads(app, frame);
   else if (matches(RenewToken, frame)) void socket.renew(frame.token, verifier);
   else if (isFailedCall(frame)) {
-    const message = 'An app sends only responses, and notifications: a "method" string and no "id".';
+    const message =
+      'An app sends only responses, and notifications: a "method" string and no "id".';
     complain(socket, new CohabitError('invalid_request', message));
   }
 }
@@ -55,7 +56,8 @@ function answer(app: ConnectedApp, response: JsonRpcResponse, text?: string): vo
 
   if (text !== undefined && call.id === call.wireId) return call.caller.sendText(app.wrap(text));
   if (!sendAnew(call, { ...response, id: call.id })) {
-    const message = 'The call ran, but its result nests too deeply to relay. Ask for a smaller part.';
+    const message =
+      'The call ran, but its result nests too deeply to relay. Ask for a smaller part.';
     call.caller.refuse(app.id, call.id, new CohabitError('too_large', message));
   }
 }

@@ -33,7 +33,8 @@ export function relayToApp(
   if (frame instanceof CohabitError) return agent.refuse('', null, frame);
   if (matches(FastCallFrame, frame)) {
     // Each level takes two characters, so a short frame needs no walk.
-    const isTooDeep = text.length > 2 * limits.maxNesting && nestsDeeperThan(limits.maxNesting, frame);
+    const isTooDeep =
+      text.length > 2 * limits.maxNesting && nestsDeeperThan(limits.maxNesting, frame);
     const refusal = isTooDeep ? tooDeep(limits) : forward(agent, frame, limits);
     if (refusal) agent.refuse(echoed(frame.target), frame.message.id, refusal);
   } else if (matches(RenewToken, frame)) {
@@ -89,7 +90,11 @@ function stamped(agent: AgentSession, message: JsonRpcCall, readOnly?: boolean):
   return { type: 'agent_message', agentId, sessionId, message, readOnly: readOnly || undefined };
 }
 
-function overloadOf(agent: AgentSession, app: ConnectedApp, limits: BridgeLimits): CohabitError | void {
+function overloadOf(
+  agent: AgentSession,
+  app: ConnectedApp,
+  limits: BridgeLimits,
+): CohabitError | void {
   if (agent.calls.size >= limits.maxCallsPerAgent) {
     return new CohabitError(
       'overloaded',

@@ -31,7 +31,10 @@ export class Space {
   }
 
   addAgent(agent: AgentSession): void {
-    const arrival = JSON.stringify({ type: 'agent_connected', ...agent.writer } satisfies BridgeToAgent);
+    const arrival = JSON.stringify({
+      type: 'agent_connected',
+      ...agent.writer,
+    } satisfies BridgeToAgent);
     for (const other of this.agents.values()) {
       other.sendText(arrival);
       agent.send({ type: 'agent_connected', ...other.writer });
@@ -77,7 +80,8 @@ export class Space {
     else this.#appsByName.delete(name);
 
     abandonCalls(app, `The app ${quoted(name)} disconnected before it answered`);
-    for (const agent of this.agentsWhoSee(app)) agent.send({ type: 'app_disconnected', appWorkerId: id });
+    for (const agent of this.agentsWhoSee(app))
+      agent.send({ type: 'app_disconnected', appWorkerId: id });
     this.#report({ type: 'app_disconnected', space: this.name, app: { id, name }, reason });
   }
 
@@ -115,7 +119,8 @@ export class Space {
 
 function introduce({ id: appWorkerId, name, replay }: ConnectedApp, agent: AgentSession): void {
   agent.send({ type: 'app_connected', appWorkerId, appName: name });
-  if (replay.readMethods) agent.send({ type: 'read_methods', appWorkerId, names: replay.readMethods });
+  if (replay.readMethods)
+    agent.send({ type: 'read_methods', appWorkerId, names: replay.readMethods });
   for (const text of replay.frameTexts()) agent.sendText(text);
 }
 

@@ -15,7 +15,8 @@ import { Refusal, type Grant } from './grant.js';
 export type PublicKey = string | KeyObject;
 
 export const TOKEN_EXPIRED = 'The token has expired. Get a new one, and connect again.';
-const NOT_A_TOKEN = 'The token is not an EdDSA JWT. Mint one with "cohabit token", and pass all of it.';
+const NOT_A_TOKEN =
+  'The token is not an EdDSA JWT. Mint one with "cohabit token", and pass all of it.';
 const FOREIGN_KEY =
   'The token is not signed by a key that this Bridge trusts. Check COHABIT_HOME, or its --public-key.';
 

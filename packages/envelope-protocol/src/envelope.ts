@@ -34,6 +34,8 @@ export function parseAgentEnvelope(frame: unknown): AgentEnvelope {
 
 /** Whether the Bridge marked a frame as one that must not write. */
 export function isStampedReadOnly(frame: unknown): boolean {
-  const { readOnly }: { [Field in keyof AgentMessage]?: unknown } = isJsonObject(frame) ? frame : {};
+  const { readOnly }: { [Field in keyof AgentMessage]?: unknown } = isJsonObject(frame)
+    ? frame
+    : {};
   return Boolean(readOnly);
 }

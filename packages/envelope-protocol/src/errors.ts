@@ -1,5 +1,10 @@
 import * as z from 'zod/mini';
-import { JsonRpcError, type JsonRpcResponse, type LooseResponse, type RequestId } from './json-rpc.js';
+import {
+  JsonRpcError,
+  type JsonRpcResponse,
+  type LooseResponse,
+  type RequestId,
+} from './json-rpc.js';
 import { excerpt } from './text.js';
 
 /** Every reason, with its JSON-RPC code. */

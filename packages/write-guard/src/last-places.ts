@@ -48,7 +48,7 @@ export class LastPlaces {
   }
 
   #prune(from: Place): void {
-    for (let id = from; id !== null; ) {
+    for (let id = from; id !== null;) {
       const entry = this.#entries.get(id);
       if (!entry || entry.locked || entry.children?.size) return;
       this.#entries.delete(id);

@@ -91,7 +91,8 @@ export class LockTable {
     for (let pairs = this.#nestedPairs(); pairs.length > 0; pairs = this.#nestedPairs()) {
       const before = this.#locks.size;
       for (const pair of pairs) {
-        if (pair.every((lock) => lock.owner.locks.has(lock))) pair.every((lock) => this.stands(lock));
+        if (pair.every((lock) => lock.owner.locks.has(lock)))
+          pair.every((lock) => this.stands(lock));
       }
       if (this.#locks.size === before) return;
     }

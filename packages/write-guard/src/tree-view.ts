@@ -27,7 +27,7 @@ export class TreeView {
     const path: NodeId[] = [];
     // Brent's method finds a cycle without a set of all that was visited.
     let landmark: Place = null;
-    for (let id = place; id !== null; ) {
+    for (let id = place; id !== null;) {
       if (id === landmark) {
         throw new Unresolvable(
           `The app's tree has a cycle through ${nameOf(id)}, so nothing in or under it can be written. Report this to the app's developer.`,

@@ -62,7 +62,8 @@ export class WriteGuard {
     for (const lock of locks) lock.running.add(lose);
     return {
       granted: true,
-      isHeld: () => unlessUnresolvable(() => locks.every((lock) => this.#table.stands(lock))) ?? false,
+      isHeld: () =>
+        unlessUnresolvable(() => locks.every((lock) => this.#table.stands(lock))) ?? false,
       finish: (succeeded) => {
         for (const lock of locks) {
           if (!lock.running.delete(lose) || !lock.owner.locks.has(lock)) continue;

@@ -1,4 +1,10 @@
-import { createPrivateKey, createPublicKey, generateKeyPairSync, randomUUID, type KeyObject } from 'node:crypto';
+import {
+  createPrivateKey,
+  createPublicKey,
+  generateKeyPairSync,
+  randomUUID,
+  type KeyObject,
+} from 'node:crypto';
 import { existsSync, linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
@@ -39,7 +45,8 @@ export function loadLocalKey(home: string = cohabitHome()): LocalKey {
 }
 
 export function ed25519PrivateKey(given: string | KeyObject): KeyObject {
-  const key = typeof given === 'string' ? createPrivateKey(given.trim().replaceAll('\\n', '\n')) : given;
+  const key =
+    typeof given === 'string' ? createPrivateKey(given.trim().replaceAll('\\n', '\n')) : given;
   if (key.type === 'private' && key.asymmetricKeyType === 'ed25519') return key;
   throw new TypeError('Tokens are signed with an Ed25519 private key, and this is none.');
 }

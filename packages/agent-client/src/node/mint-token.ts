@@ -38,13 +38,31 @@ const CLAIM_RULES = new Map<PropertyKey | undefined, string>([
 ]);
 
 export async function mintToken(options: MintOptions): Promise<string> {
-  const { subject: sub, role = 'agent', ttlMs = DEFAULT_TTL_MS, readOnly, apps, space, privateKey } = options;
+  const {
+    subject: sub,
+    role = 'agent',
+    ttlMs = DEFAULT_TTL_MS,
+    readOnly,
+    apps,
+    space,
+    privateKey,
+  } = options;
   const exp = Math.ceil((Date.now() + ttlMs) / 1000);
-  const claims = TokenClaims.safeParse({ sub, role, aud: TOKEN_AUDIENCE, exp, readOnly, apps, space });
+  const claims = TokenClaims.safeParse({
+    sub,
+    role,
+    aud: TOKEN_AUDIENCE,
+    exp,
+    readOnly,
+    apps,
+    space,
+  });
   if (!claims.success) {
     const rule = CLAIM_RULES.get(claims.error.issues[0]?.path[0]);
     throw new CohabitError('invalid_request', `Cannot mint this token: ${rule}.`);
   }
   const key = privateKey === undefined ? loadLocalKey().privateKey : ed25519PrivateKey(privateKey);
-  return new SignJWT(claims.data).setProtectedHeader({ alg: TOKEN_ALGORITHM, typ: 'JWT' }).sign(key);
+  return new SignJWT(claims.data)
+    .setProtectedHeader({ alg: TOKEN_ALGORITHM, typ: 'JWT' })
+    .sign(key);
 }
