@@ -51,9 +51,12 @@ export class Bridge {
   }
 
   /** Opens a listener of its own, on loopback unless `host` says otherwise. */
-  async listen(options: ListenOptions = {}): Promise<{ url: string; port: number }> {
+  async listen({ port = DEFAULT_PORT, host }: ListenOptions = {}): Promise<{ url: string; port: number }> {
     this.#assertOpen();
-    return this.#mounts.listen(options.port ?? DEFAULT_PORT, options.host || DEFAULT_HOST);
+    const bound = await this.#mounts.listen(port, host || DEFAULT_HOST);
+    // `localhost` may resolve to either address. Not every machine has the second.
+    if (!host) await this.#mounts.listen(bound.port, '::1').catch(() => undefined);
+    return bound;
   }
 
   /** Takes the WebSocket upgrades for one path of an existing server. */

@@ -7,6 +7,7 @@ import type { PeerSocket } from './peer.js';
 const CLOSE_TIMEOUT_MS = 1000;
 const MAX_CLOSE_REASON_BYTES = 123;
 const MAX_MISSED_HEARTBEATS = 2;
+const CLOSED = 'The connection closed.';
 
 /** The Bridge's side of one socket. */
 export interface Listener {
@@ -62,12 +63,16 @@ export class WebSocketDoor {
       socket.terminate();
       listener.onClose('It stopped answering heartbeats.');
     }, this.#heartbeatMs).unref();
-    // Any bytes count, since a pong may be queued behind a large frame.
-    stream.on('data', () => (missed = 0));
+    stream.on('data', () => {
+      // Any bytes count, since a pong may be queued behind a large frame.
+      missed = 0;
+      // At the goodbye, so that a writer's locks are free by the time that its `close` resolves.
+      if (socket.readyState === socket.CLOSING) listener.onClose(CLOSED);
+    });
     socket.on('message', (data: Buffer) => listener.onText(data.toString()));
     socket.on('close', () => {
       clearInterval(heartbeat);
-      listener.onClose('The connection closed.');
+      listener.onClose(CLOSED);
     });
   }
 }

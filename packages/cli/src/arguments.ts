@@ -1,0 +1,48 @@
+import { MAX_NAME_LENGTH, MAX_TIMER_MS, matches, Name, Role } from '@cohabit/envelope-protocol';
+import { InvalidArgumentError } from 'commander';
+import ms, { type StringValue } from 'ms';
+
+function wholeNumber(text: string, least: number, most: number): number {
+  const value = /^\s*\d+\s*$/.test(text) ? Number(text) : Number.NaN;
+  if (value >= least && value <= most) return value;
+  throw new InvalidArgumentError(`Give a whole number from ${least} to ${most}.`);
+}
+
+export function port(text: string): number {
+  return wholeNumber(text, 0, 65_535);
+}
+
+export function milliseconds(text: string): number {
+  return wholeNumber(text, 1, MAX_TIMER_MS);
+}
+
+/** A bare number is refused: people mean seconds by it, and `ms` reads milliseconds. */
+function hasUnit(text: string): text is StringValue {
+  return /^[\d.]+ *[a-z]+$/i.test(text);
+}
+
+export function duration(text: string): number {
+  const trimmed = text.trim();
+  const value = hasUnit(trimmed) ? ms(trimmed) : 0;
+  if (value > 0) return value;
+  throw new InvalidArgumentError('Give a time with its unit, such as 30s, 15m, 1h or 7d.');
+}
+
+export function name(text: string): string {
+  const trimmed = text.trim();
+  if (matches(Name, trimmed)) return trimmed;
+  throw new InvalidArgumentError(`Give 1 to ${MAX_NAME_LENGTH} characters.`);
+}
+
+export function role(text: string): Role {
+  const lowerCase = text.trim().toLowerCase();
+  if (matches(Role, lowerCase)) return lowerCase;
+  throw new InvalidArgumentError(`Give one of: ${Role.options.join(', ')}.`);
+}
+
+/** For a flag that may be given several times. */
+export function repeated(
+  parse: (text: string) => string = (text) => text,
+): (text: string, earlier?: string[]) => string[] {
+  return (text, earlier = []) => [...earlier, parse(text)];
+}

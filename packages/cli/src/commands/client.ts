@@ -1,0 +1,77 @@
+import { AgentClient } from '@cohabit/agent-client';
+import { LockList, LOCKS, matches, messageOf, quoted } from '@cohabit/envelope-protocol';
+import { UsageError } from '../failure.js';
+import { printJson, printNote, printTable } from '../output.js';
+import { readText } from '../read-text.js';
+
+export interface ClientFlags {
+  url?: string;
+  agentId: string;
+  json?: boolean;
+}
+
+export interface CallFlags extends ClientFlags {
+  timeout?: number;
+  readOnly?: boolean;
+}
+
+export async function apps(flags: ClientFlags): Promise<void> {
+  const found = await withAgent(flags, async (agent) => agent.apps());
+  if (flags.json) return printJson({ apps: found });
+  if (found.length === 0) return printNote('No app is connected.');
+  const rows = found.map(({ id, name }) => [name, id]);
+  printTable(['NAME', 'ID'], rows);
+}
+
+export async function locks(app: string, flags: ClientFlags): Promise<void> {
+  const list = await withAgent(flags, (agent) => agent.call(app, LOCKS));
+  if (!matches(LockList, list)) {
+    throw new Error(`${quoted(app)} does not list its locks. Only apps on app-client do.`);
+  }
+  if (flags.json) return printJson(list);
+  if (list.locks.length === 0) return printNote('No lock is held.');
+  const rows = list.locks.map(({ target, agentId, sessionId }) => [target, agentId, sessionId]);
+  printTable(['TARGET', 'AGENT', 'SESSION'], rows);
+}
+
+export async function call(
+  app: string,
+  method: string,
+  given: string | undefined,
+  flags: CallFlags,
+): Promise<void> {
+  const params = given === undefined ? {} : await paramsFrom(given);
+  const result = await withAgent(flags, (agent) =>
+    agent.call(app, method, params, {
+      timeoutMs: flags.timeout,
+      readOnly: flags.readOnly,
+      onProgress: (value) => printNote(`progress: ${JSON.stringify(value ?? null)}`),
+    }),
+  );
+  printJson(result, flags.json ? undefined : 2);
+}
+
+async function paramsFrom(given: string): Promise<unknown> {
+  const isInline = given !== '-' && !given.startsWith('@');
+  const text = isInline ? given : await readText(given.replace(/^@/, ''));
+  try {
+    return JSON.parse(text);
+  } catch (cause) {
+    const next = isInline
+      ? `Quote them whole, as in '{"id":"card-1"}', or pass a file as @FILE.`
+      : 'Give one JSON value, in UTF-8.';
+    throw new UsageError(`The params are not JSON (${messageOf(cause)}). ${next}`);
+  }
+}
+
+async function withAgent<Result>(
+  { url, agentId }: ClientFlags,
+  use: (agent: AgentClient) => Promise<Result>,
+): Promise<Result> {
+  const agent = await AgentClient.connect({ url, agentId });
+  try {
+    return await use(agent);
+  } finally {
+    await agent.close();
+  }
+}

@@ -1,0 +1,86 @@
+import { loadLocalKey } from '@cohabit/agent-client/node';
+import { bridgeUrl } from '@cohabit/bridge-link';
+import { Bridge, type BridgeOptions } from '@cohabit/bridge-server';
+import {
+  DEFAULT_HOST,
+  DEFAULT_PORT,
+  isLoopbackHost,
+  messageOf,
+  printable,
+} from '@cohabit/envelope-protocol';
+import { pino } from 'pino';
+import { UsageError } from '../failure.js';
+import { printJson, printLines } from '../output.js';
+import { readText } from '../read-text.js';
+
+export interface ServeFlags {
+  port?: number;
+  host?: string;
+  allowOrigin?: string[];
+  publicKey?: string[];
+  heartbeatMs: number;
+  hosted?: boolean;
+  json?: boolean;
+}
+
+export async function serve(flags: ServeFlags): Promise<void> {
+  const { host, port = portOfEnvironment(), allowOrigin: allowedOrigins, heartbeatMs } = flags;
+  const localMode = !flags.hosted && (host ?? DEFAULT_HOST) === DEFAULT_HOST;
+  if (allowedOrigins && !localMode) {
+    throw new UsageError(
+      '--allow-origin belongs to local mode, which --hosted and --host turn off. Drop it, and give each app a token: cohabit token NAME --role app',
+    );
+  }
+
+  const log = pino(
+    { base: undefined, hooks: { streamWrite: (line) => `${printable(line.trimEnd())}\n` } },
+    process.stderr,
+  );
+  const bridge = newBridge({
+    publicKey: await trustedKeys(flags.publicKey ?? [], localMode),
+    localMode,
+    allowedOrigins,
+    heartbeatMs,
+    onEvent: ({ type, ...details }) => log[type === 'refused' ? 'warn' : 'info'](details, type),
+  });
+  const { url } = await bridge.listen({ port, host }).catch((cause: NodeJS.ErrnoException) => {
+    throw new Error(listenFailure(cause, port, host ?? DEFAULT_HOST), { cause });
+  });
+  for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => void bridge.close());
+
+  if (flags.json) return printJson({ event: 'listening', url });
+  const admission = localMode ? 'Apps on this machine need no token.' : 'Every app needs a token.';
+  printLines([`The Bridge listens on ${url}. ${admission}`]);
+}
+
+/** So that one variable moves the Bridge and its clients together. */
+function portOfEnvironment(): number {
+  const { hostname, port } = bridgeUrl();
+  return port && isLoopbackHost(hostname) ? Number(port) : DEFAULT_PORT;
+}
+
+/** A Bridge that others can reach, and that was given keys, trusts those alone. */
+async function trustedKeys(
+  files: readonly string[],
+  localMode: boolean,
+): Promise<BridgeOptions['publicKey']> {
+  const given = await Promise.all(files.map(readText));
+  const ofNeo = process.env.NEO_FLEET_BRIDGE_PUBLIC_KEY?.trim();
+  if (ofNeo) given.push(ofNeo);
+  return localMode || given.length === 0 ? [loadLocalKey().publicKey, ...given] : given;
+}
+
+function newBridge(options: BridgeOptions): Bridge {
+  try {
+    return new Bridge(options);
+  } catch (cause) {
+    throw new UsageError(messageOf(cause), { cause });
+  }
+}
+
+function listenFailure(cause: NodeJS.ErrnoException, port: number, host: string): string {
+  if (cause.code === 'EADDRINUSE') {
+    return `Port ${port} is in use. If a Bridge is there, use that one. Otherwise pick another port with --port, and point clients at it with COHABIT_URL.`;
+  }
+  return `Cannot listen on ${host} port ${port} (${cause.code ?? cause.message}). Check --host and --port.`;
+}

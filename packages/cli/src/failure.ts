@@ -1,0 +1,16 @@
+import { CohabitError, messageOf } from '@cohabit/envelope-protocol';
+import { printJson, printNote } from './output.js';
+
+/** The command was called wrongly, so calling it the same way again cannot help. */
+export class UsageError extends Error {}
+
+export function report(thrown: unknown, asJson: boolean): void {
+  const message = messageOf(thrown);
+  if (!(thrown instanceof CohabitError)) {
+    const reason = thrown instanceof UsageError ? 'usage' : 'failed';
+    return asJson ? printJson({ error: { reason, message } }) : printNote(`error: ${message}`);
+  }
+  const { reason, data } = thrown;
+  if (asJson) printJson({ error: { reason, message, data } });
+  else printNote(`error (${reason}): ${message}`);
+}

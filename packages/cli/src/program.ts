@@ -1,0 +1,88 @@
+import { createRequire } from 'node:module';
+import { DEFAULT_HEARTBEAT_MS, DEFAULT_HOST, DEFAULT_PORT } from '@cohabit/envelope-protocol';
+import { Command } from 'commander';
+import { duration, milliseconds, name, port, repeated, role } from './arguments.js';
+import type { CallFlags, ClientFlags } from './commands/client.js';
+import type { ServeFlags } from './commands/serve.js';
+import type { TokenFlags } from './commands/token.js';
+
+const ENVIRONMENT_HELP = `
+Environment:
+  COHABIT_URL    the Bridge's address (default: ws://${DEFAULT_HOST}:${DEFAULT_PORT})
+  COHABIT_TOKEN  the token to call with (default: one minted with the local key)
+  COHABIT_HOME   the folder of the local key (default: the platform's config folder)
+
+Exit codes: 0, 1 for a failure, 2 for a wrong call.`;
+
+// Each command loads only the libraries that it needs.
+const serveCommand = () => import('./commands/serve.js');
+const tokenCommands = () => import('./commands/token.js');
+const clientCommands = () => import('./commands/client.js');
+
+export function program(): Command {
+  const { version }: { version: string } = createRequire(import.meta.url)('../package.json');
+  const root = new Command('cohabit')
+    .description('Several AI agents and a person work in one running app.')
+    .version(version)
+    .addHelpText('after', ENVIRONMENT_HELP)
+    .showHelpAfterError('Add --help to see how to call it.')
+    .exitOverride();
+
+  root
+    .command('serve')
+    .description('run a Bridge')
+    .option('--port <n>', `0 picks a free one (default: ${DEFAULT_PORT})`, port)
+    .option('--host <host>', `any but ${DEFAULT_HOST} makes apps need a token`, name)
+    .option('--allow-origin <origin>', 'admit its pages without a token (repeatable)', repeated())
+    .option('--public-key <file>', 'accept tokens of this Ed25519 key (repeatable)', repeated())
+    .option('--heartbeat-ms <n>', 'time between pings', milliseconds, DEFAULT_HEARTBEAT_MS)
+    .option('--hosted', 'behind a proxy: every app needs a token')
+    .option('--json', 'print {"event":"listening","url":…} first')
+    .action(async (flags: ServeFlags) => (await serveCommand()).serve(flags));
+
+  root
+    .command('token')
+    .description('print a token, signed with the local key')
+    .argument('<id>', "the agent's id, or with --role app the app's name", name)
+    .option('--ttl <time>', 'how long it lasts (default: 1h)', duration)
+    .option('--read-only', 'allow only reads')
+    .option('--app <name>', 'allow only this app (repeatable)', repeated(name))
+    .option('--space <space>', 'the tenant whose peers it sees', name)
+    .option('--role <role>', 'agent, app or admin (default: agent)', role)
+    .action(async (id: string, flags: TokenFlags) => (await tokenCommands()).token(id, flags));
+
+  root
+    .command('public-key')
+    .description("print the local key's public half, for a Bridge elsewhere")
+    .action(async () => (await tokenCommands()).publicKey());
+
+  clientCommand(root, 'apps')
+    .description('list the connected apps')
+    .action(async (flags: ClientFlags) => (await clientCommands()).apps(flags));
+
+  clientCommand(root, 'locks')
+    .description('list who holds what in an app')
+    .argument('<app>', "an app's name or id")
+    .action(async (app: string, flags: ClientFlags) => (await clientCommands()).locks(app, flags));
+
+  clientCommand(root, 'call')
+    .description('call a method of an app, and print its result')
+    .argument('<app>', "an app's name or id")
+    .argument('<method>', 'cohabit.describe lists them')
+    .argument('[params]', 'JSON, @FILE, or - for standard input')
+    .option('--timeout <time>', 'longest wait for an answer or progress (default: 30s)', duration)
+    .option('--read-only', 'refuse unless the method is a read')
+    .action(async (app: string, method: string, params: string | undefined, flags: CallFlags) =>
+      (await clientCommands()).call(app, method, params, flags),
+    );
+
+  return root;
+}
+
+function clientCommand(root: Command, commandName: string): Command {
+  return root
+    .command(commandName)
+    .option('--url <url>', "the Bridge's address, in place of COHABIT_URL")
+    .option('--agent-id <id>', 'the name to mint a local token for', name, 'cli')
+    .option('--json', 'print one line of JSON, also for a failure');
+}
