@@ -63,7 +63,7 @@ export class AgentClient<Methods extends Record<keyof Methods, MethodShape> = Un
   }
 
   get agentId(): string {
-    return this.#bridge.link.connection?.info?.agentId ?? this.#askedId;
+    return this.#bridge.verifiedId ?? this.#askedId;
   }
 
   /** New with each connection, and so are the locks. Undefined while there is none. */

@@ -26,6 +26,8 @@ export class BridgeView {
   readonly calls = new PendingCalls(this.apps);
   readonly waiting = new Waiting();
   readonly listeners = new Set<(notification: AppNotification) => void>();
+  /** The agentId that the Bridge last read from the token. */
+  verifiedId: string | undefined;
   #knowsWhoIsHere = false;
   #presenceTimer: ReturnType<typeof setTimeout> | undefined;
 
@@ -47,7 +49,8 @@ export class BridgeView {
     return this.#knowsWhoIsHere ? this.link.connection : undefined;
   }
 
-  #connected({ isCohabit }: Connection<AgentToBridge>): void {
+  #connected({ isCohabit, info }: Connection<AgentToBridge>): void {
+    this.verifiedId = info?.agentId;
     clearTimeout(this.#presenceTimer);
     if (!isCohabit)
       this.#presenceTimer = setTimeout(() => this.#presenceComplete(), PRESENCE_GRACE_MS);

@@ -1,0 +1,89 @@
+import type { HeldLock } from '@cohabit/app-client';
+import type { Board, Column } from '../board.js';
+import { MAX_TITLE_LENGTH } from '../board-app.js';
+import { arrange, find, fromTemplate, part, showAgent } from './dom.js';
+
+const CARD_DRAG_TYPE = 'application/x-card-id';
+
+/** Draws the board and who holds what, and lets the person edit it. */
+export class BoardView {
+  readonly #board: Board;
+  readonly #root: HTMLElement;
+  #elements = new Map<string, HTMLElement>();
+
+  constructor(board: Board, root: HTMLElement) {
+    this.#board = board;
+    this.#root = root;
+  }
+
+  draw(locks: readonly HeldLock[]): void {
+    const earlier = this.#elements;
+    this.#elements = new Map();
+    const holders = new Map(locks.map(({ target, agentId }) => [target, agentId]));
+    const elementOf = (id: string, make: (id: string) => HTMLElement): HTMLElement => {
+      const element = earlier.get(id) ?? make(id);
+      element.dataset.id = id;
+      showAgent(element, holders.get(id));
+      this.#elements.set(id, element);
+      return element;
+    };
+
+    const drawColumn = (column: Column): HTMLElement => {
+      const element = elementOf(column.id, (id) => this.#newColumn(id));
+      part(element, '.title').textContent = column.title;
+      part(element, '.count').textContent = String(column.cards.length);
+      const cards = column.cards.map(({ id, title }) => {
+        const card = elementOf(id, () => this.#newCard(id));
+        // Sets the default value, which does not replace what the person is typing.
+        part(card, '.title').textContent = title;
+        return card;
+      });
+      arrange(part(element, '.cards'), cards);
+      return element;
+    };
+    arrange(this.#root, this.#board.columns().map(drawColumn));
+  }
+
+  #newColumn(id: string): HTMLElement {
+    const column = fromTemplate('column');
+    const input = find(column, 'input', HTMLInputElement);
+    input.maxLength = MAX_TITLE_LENGTH;
+    column.addEventListener('submit', (event) => {
+      event.preventDefault();
+      if (input.value.trim()) this.#board.addCard(id, input.value.trim());
+      input.value = '';
+    });
+    column.addEventListener('dragover', (event) => event.preventDefault());
+    column.addEventListener('drop', (event) => {
+      const cardId = event.dataTransfer?.getData(CARD_DRAG_TYPE);
+      if (cardId && this.#elements.has(cardId)) this.#board.moveCard(cardId, id);
+    });
+    return column;
+  }
+
+  #newCard(id: string): HTMLElement {
+    const card = fromTemplate('card');
+    part(card, '.id').textContent = id;
+    const editor = find(card, 'textarea', HTMLTextAreaElement);
+    editor.maxLength = MAX_TITLE_LENGTH;
+    editor.addEventListener('keydown', ({ key, isComposing }) => {
+      if (key === 'Enter' && !isComposing) editor.blur();
+    });
+    editor.addEventListener('change', () => {
+      const title = editor.value.trim();
+      // A field that was typed in ignores its default value until its form is reset.
+      editor.form?.reset();
+      if (title && this.#elements.has(id)) this.#board.renameCard(id, title);
+    });
+    card.addEventListener('dragstart', (event) => event.dataTransfer?.setData(CARD_DRAG_TYPE, id));
+    part(card, '.next').addEventListener('click', () => this.#moveOn(id));
+    part(card, '.remove').addEventListener('click', () => this.#board.removeCard(id));
+    return card;
+  }
+
+  #moveOn(cardId: string): void {
+    const ids = this.#board.columns().map(({ id }) => id);
+    const next = ids[(ids.indexOf(this.#board.card(cardId).column) + 1) % ids.length];
+    if (next) this.#board.moveCard(cardId, next);
+  }
+}
