@@ -17,6 +17,7 @@ import {
   type AppDescription,
   type AppToBridge,
   type CallContext,
+  type DialQuery,
   type JsonObject,
   type LockList,
 } from '@cohabit/envelope-protocol';
@@ -75,7 +76,7 @@ export class AppClient {
       },
       () => this.#announceReadsSoon(),
     );
-    const query = {
+    const query: DialQuery = {
       appWorkerId: this.id,
       appName: name,
       instanceKey: randomId(16),

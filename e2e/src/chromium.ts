@@ -1,0 +1,20 @@
+import type { Browser } from 'playwright-core';
+import which from 'which';
+
+const COMMANDS = ['chromium', 'chromium-browser', 'google-chrome', 'google-chrome-stable'];
+
+export const NO_CHROMIUM =
+  'Chromium is not on PATH. Install it (Debian: "apt-get install chromium"), or link your Chrome into PATH as "chromium".';
+
+export function findChromium(): string | undefined {
+  return COMMANDS.map((command) => which.sync(command, { nothrow: true })).find(Boolean) ?? undefined;
+}
+
+export async function launchChromium(): Promise<Browser> {
+  const executablePath = findChromium();
+  if (!executablePath) throw new Error(NO_CHROMIUM);
+  const { chromium } = await import('playwright-core');
+  // No name but loopback resolves, so neither a page nor the browser reaches another machine.
+  const args = ['--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost'];
+  return chromium.launch({ executablePath, args: [...args, '--no-proxy-server'] });
+}
