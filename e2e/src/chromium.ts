@@ -7,7 +7,9 @@ export const NO_CHROMIUM =
   'Chromium is not on PATH. Install it (Debian: "apt-get install chromium"), or link your Chrome into PATH as "chromium".';
 
 export function findChromium(): string | undefined {
-  return COMMANDS.map((command) => which.sync(command, { nothrow: true })).find(Boolean) ?? undefined;
+  return (
+    COMMANDS.map((command) => which.sync(command, { nothrow: true })).find(Boolean) ?? undefined
+  );
 }
 
 export async function launchChromium(): Promise<Browser> {

@@ -4,7 +4,7 @@ import { createBirpc, type BirpcReturn } from 'birpc';
 
 export interface Remote<Api extends object> {
   api: BirpcReturn<Api>;
-  kill(): Promise<void>;
+  kill: () => Promise<void>;
 }
 
 /** Runs a script that calls `serveRemote` in a process of its own. */

@@ -50,7 +50,9 @@ describe('agent tokens', () => {
     const token = await mintToken({ subject: 'ada' });
 
     const inQuery = new RawPeer(`${url}/?role=agent&token=${token}`);
-    const pasted = await join(url.replace('ws:', 'http:'), 'other', { token: `Bearer ${token}\r\n` });
+    const pasted = await join(url.replace('ws:', 'http:'), 'other', {
+      token: `Bearer ${token}\r\n`,
+    });
 
     expect(await inQuery.next('bridge_info')).toHaveProperty('agentId', 'ada');
     await pasted.close();
@@ -68,7 +70,11 @@ describe('agent tokens', () => {
   test('a Bridge needs only the public key, however its PEM was saved', async () => {
     const pem = String(foreign.publicKey.export({ type: 'spki', format: 'pem' }));
     const token = await mintToken({ subject: 'ada', ...foreign });
-    for (const publicKey of [pem, `\uFEFF${pem.replaceAll('\n', '\r\n')}`, pem.replaceAll('\n', '\\n')]) {
+    for (const publicKey of [
+      pem,
+      `\uFEFF${pem.replaceAll('\n', '\r\n')}`,
+      pem.replaceAll('\n', '\\n'),
+    ]) {
       const { url } = await startBridge({ publicKey });
       expect((await join(url, 'ada', { token })).connected).toBe(true);
     }
@@ -103,30 +109,37 @@ describe('expiry and renewal', () => {
       token: () => mintToken({ subject: 'board', role: 'app', ttlMs: 3000 }),
       onConnectionChange,
     });
-    const agent = await join(url, 'ada', { token: () => mintToken({ subject: 'ada', ttlMs: 3000 }) });
+    const agent = await join(url, 'ada', {
+      token: () => mintToken({ subject: 'ada', ttlMs: 3000 }),
+    });
     const { sessionId } = agent;
     await agent.call('board', 'rename_card', { id: 'card-1', title: 'x' });
 
-    await (await rawAgent(url, 'minted-later-and-never-renewed', { ttlMs: 4000 })).closed;
+    await (
+      await rawAgent(url, 'minted-later-and-never-renewed', { ttlMs: 4000 })
+    ).closed;
 
     expect(agent.sessionId).toBe(sessionId);
     expect(onConnectionChange.mock.calls).toEqual([[true]]);
     expect(app.guard.heldLocks()).toEqual([{ agentId: 'ada', sessionId, target: 'card-1' }]);
   });
 
-  test.for([{ sub: 'bob' }, { role: 'admin' }, { readOnly: false }, { apps: ['x'] }, { space: 'x' }])(
-    'a renewal to %j is refused, and the connection lives',
-    async (change) => {
-      const { url } = await startBridge();
-      const agent = await rawAgent(url, 'ada', { readOnly: true });
+  test.for([
+    { sub: 'bob' },
+    { role: 'admin' },
+    { readOnly: false },
+    { apps: ['x'] },
+    { space: 'x' },
+  ])('a renewal to %j is refused, and the connection lives', async (change) => {
+    const { url } = await startBridge();
+    const agent = await rawAgent(url, 'ada', { readOnly: true });
 
-      agent.send({ type: 'renew_token', token: await signed({ readOnly: true, ...change }) });
-      expect((await agent.next('renewal_refused')).error.data.reason).toBe('forbidden');
+    agent.send({ type: 'renew_token', token: await signed({ readOnly: true, ...change }) });
+    expect((await agent.next('renewal_refused')).error.data.reason).toBe('forbidden');
 
-      agent.send({ type: 'renew_token', token: await signed({ readOnly: true }) });
-      expect(await agent.next('token_renewed')).toHaveProperty('expiresInMs');
-    },
-  );
+    agent.send({ type: 'renew_token', token: await signed({ readOnly: true }) });
+    expect(await agent.next('token_renewed')).toHaveProperty('expiresInMs');
+  });
 
   test('once a fixed token has expired, calls say so', async () => {
     const { url } = await startBridge();
@@ -162,7 +175,9 @@ describe('scope', () => {
     const agent = await join(url);
     const error = await failureOf(agent.call('board', 'clear_board', {}, { readOnly: true }));
     expect(error.reason).toBe('forbidden');
-    expect(await agent.call('board', 'get_board', {}, { readOnly: true })).toHaveProperty('columns');
+    expect(await agent.call('board', 'get_board', {}, { readOnly: true })).toHaveProperty(
+      'columns',
+    );
   });
 
   test('a read-only call never reaches an app that has not said it will enforce that', async () => {
@@ -184,7 +199,9 @@ describe('scope', () => {
       const { app: hidden } = await startBoard(url);
       const token = await mintToken({ subject: 'visible', role: 'app', space: scope.space });
       const visible = await startApp(url, { token });
-      const agent = await join(url, 'ada', { token: await mintToken({ subject: 'ada', ...scope }) });
+      const agent = await join(url, 'ada', {
+        token: await mintToken({ subject: 'ada', ...scope }),
+      });
 
       expect(agent.apps()).toEqual([{ id: visible.id, name: 'visible' }]);
       for (const target of ['board', hidden.id]) {
@@ -246,9 +263,14 @@ describe('apps', () => {
 
     const error = await failureOf(newApp(url).connect());
     // Time enough for several retries, were there any.
-    await (await rawAgent(url, 'clock', { ttlMs: 1000 })).closed;
+    await (
+      await rawAgent(url, 'clock', { ttlMs: 1000 })
+    ).closed;
 
-    expect(error).toMatchObject({ reason: 'forbidden', message: expect.stringMatching(/--role app/) });
+    expect(error).toMatchObject({
+      reason: 'forbidden',
+      message: expect.stringMatching(/--role app/),
+    });
     expect(events.filter(({ type }) => type === 'refused')).toHaveLength(1);
   });
 });

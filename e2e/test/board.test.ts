@@ -11,7 +11,8 @@ async function startDemo(port = '0') {
 async function openBoard(url: string) {
   const { page, errors } = await openPage(url);
   await page.getByText('Open to agents').waitFor();
-  const part = (id: string, selector: string) => page.locator(`[data-id="${id}"] ${selector}`).first();
+  const part = (id: string, selector: string) =>
+    page.locator(`[data-id="${id}"] ${selector}`).first();
   return {
     page,
     errors,
@@ -29,10 +30,10 @@ test('the demo plays its story and exits 0 with --once, also when its port is bu
 
   expect([code, stderr]).toEqual([0, '']);
   expect(stdout.split('\n').filter((line) => /^ {2}\w/.test(line))).toEqual([
-    expect.stringMatching(/writer +renames card-1 .* ok$/),
+    expect.stringMatching(/author +renames card-1 .* ok$/),
     expect.stringMatching(/editor +renames card-1 .* conflict$/),
     expect.stringMatching(/editor +renames card-2 .* ok$/),
-    expect.stringMatching(/writer +disconnects/),
+    expect.stringMatching(/author +disconnects/),
     expect.stringMatching(/editor +renames card-1 .* ok$/),
   ]);
 });
@@ -60,7 +61,11 @@ browserTest('two agents drive the page, which shows their changes and their lock
   await titleOf('card-2').toBe(markup);
   await holderOf('card-1').toBe('ada');
   await holderOf('card-2').toBe('<b>bob</b>');
-  expect(await page.locator('#activity .outcome').allTextContents()).toEqual(['ok', 'conflict', 'ok']);
+  expect(await page.locator('#activity .outcome').allTextContents()).toEqual([
+    'ok',
+    'conflict',
+    'ok',
+  ]);
 
   await ada.close();
   await holderOf('card-1').toBe('');
@@ -95,7 +100,7 @@ browserTest('the page plays the story on request', async () => {
   const { url } = await startDemo();
   const { page, titleOf, holderOf } = await openBoard(url);
   await page.getByRole('button', { name: 'Play the story' }).click();
-  await holderOf('card-1').toBe('writer');
+  await holderOf('card-1').toBe('author');
   await titleOf('card-1').toBe('Publish the launch post');
 });
 

@@ -7,7 +7,15 @@ import { decodeJwt } from 'jose';
 import { describe, expect, test, vi } from 'vitest';
 import { COHABIT, cohabit, node, scratchFolder, serve } from './support/processes.js';
 import { rawApp, RawPeer } from './support/raw-peer.js';
-import { failureOf, join, occupyPort, startApp, startBoard, startBridge, writerOf } from './support/world.js';
+import {
+  failureOf,
+  join,
+  occupyPort,
+  startApp,
+  startBoard,
+  startBridge,
+  writerOf,
+} from './support/world.js';
 
 function scratchFile(content: string | Buffer) {
   const file = joinPath(scratchFolder(), 'file');
@@ -55,7 +63,12 @@ describe('serve', () => {
   });
 
   test('--allow-origin admits pages of that origin', async () => {
-    const { url } = await serve(['--allow-origin', 'https://a.example', '--allow-origin', 'https://b.example']);
+    const { url } = await serve([
+      '--allow-origin',
+      'https://a.example',
+      '--allow-origin',
+      'https://b.example',
+    ]);
     expect((await rawApp(url, 'a', '', { origin: 'https://a.example' })).frames).toHaveLength(1);
   });
 
@@ -71,7 +84,10 @@ describe('serve', () => {
 
   test("NEO_FLEET_BRIDGE_PUBLIC_KEY admits Neo's tokens, beside local ones", async () => {
     const { url } = await serve([], { env: { NEO_FLEET_BRIDGE_PUBLIC_KEY: pem } });
-    const agents = [await join(url, 'x', { token: neoToken('neo', keys.privateKey) }), await join(url, 'local')];
+    const agents = [
+      await join(url, 'x', { token: neoToken('neo', keys.privateKey) }),
+      await join(url, 'local'),
+    ];
     expect(agents.map(({ agentId }) => agentId)).toEqual(['neo', 'local']);
   });
 });
@@ -82,7 +98,14 @@ test('token prints a token, alone, with the claims that were asked for', async (
 
   expect([stdout, stderr]).toEqual([expect.stringMatching(/^[\w.-]+\n$/), '']);
   const { exp = 0, ...claims } = decodeJwt(stdout.trim());
-  expect(claims).toEqual({ sub: 'ada', role: 'admin', aud: 'cohabit', readOnly: true, apps: ['a', 'b'], space: 's' });
+  expect(claims).toEqual({
+    sub: 'ada',
+    role: 'admin',
+    aud: 'cohabit',
+    readOnly: true,
+    apps: ['a', 'b'],
+    space: 's',
+  });
   expect((exp - Date.now() / 1000) / 86_400).toBeCloseTo(2);
 });
 
@@ -100,8 +123,12 @@ describe('apps, locks and call', () => {
     const printed = async (...args: string[]) => (await cohabit(args)).stdout;
 
     expect(await printed('apps')).toBe(`NAME   ID\nboard  ${app.id}\n`);
-    expect(JSON.parse(await printed('apps', '--json'))).toEqual({ apps: [{ id: app.id, name: 'board' }] });
-    expect(await printed('locks', 'board')).toBe(`TARGET  AGENT  SESSION\ncard-1  ada    ${ada.sessionId}\n`);
+    expect(JSON.parse(await printed('apps', '--json'))).toEqual({
+      apps: [{ id: app.id, name: 'board' }],
+    });
+    expect(await printed('locks', 'board')).toBe(
+      `TARGET  AGENT  SESSION\ncard-1  ada    ${ada.sessionId}\n`,
+    );
     expect(JSON.parse(await printed('locks', 'board', '--json'))).toEqual({
       locks: [{ ...writerOf(ada), target: 'card-1' }],
     });
@@ -127,19 +154,30 @@ describe('apps, locks and call', () => {
     const plain = await cohabit(['call', 'board', 'clear_board']);
     const json = await cohabit(['call', 'board', 'clear_board', '--json']);
 
-    expect(plain).toEqual({ code: 1, stdout: '', stderr: expect.stringMatching(/conflict.*"ada"/) });
+    expect(plain).toEqual({
+      code: 1,
+      stdout: '',
+      stderr: expect.stringMatching(/conflict.*"ada"/),
+    });
     expect(json.code).toBe(1);
-    expect(JSON.parse(json.stdout).error).toMatchObject({ reason: 'conflict', data: { holder: writerOf(ada) } });
+    expect(JSON.parse(json.stdout).error).toMatchObject({
+      reason: 'conflict',
+      data: { holder: writerOf(ada) },
+    });
   });
 
   test('call shows progress on stderr, obeys --timeout and --read-only, and prints a large result whole', async () => {
     const { app } = await startDefaultBoard();
-    app.read('stuck', { run: (_params, _context, call) => new Promise(() => call.progress('half')) });
+    app.read('stuck', {
+      run: (_params, _context, call) => new Promise(() => call.progress('half')),
+    });
     app.read('large', { run: () => 'x'.repeat(3_000_000) });
 
     const stuck = await cohabit(['call', 'board', 'stuck', '--timeout', '1s']);
     expect(stuck.stderr).toMatch(/^progress: "half"\nerror \(timeout\)/);
-    expect((await cohabit(['call', 'board', 'clear_board', '--read-only'])).stderr).toMatch(/forbidden/);
+    expect((await cohabit(['call', 'board', 'clear_board', '--read-only'])).stderr).toMatch(
+      /forbidden/,
+    );
     expect(JSON.parse((await cohabit(['call', 'board', 'large'])).stdout)).toHaveLength(3_000_000);
   });
 
@@ -178,5 +216,9 @@ test.for([
   [['serve', '--port', '0', '--public-key', COHABIT], /BEGIN PUBLIC KEY/],
   [['serve', '--port', '0', '--hosted', '--allow-origin', 'https://a.example'], /local mode/],
 ] as const)('the wrong call %j exits 2 and names the cause', async ([args, cause]) => {
-  expect(await cohabit([...args])).toEqual({ code: 2, stdout: '', stderr: expect.stringMatching(cause) });
+  expect(await cohabit([...args])).toEqual({
+    code: 2,
+    stdout: '',
+    stderr: expect.stringMatching(cause),
+  });
 });

@@ -46,7 +46,9 @@ test('a dial to a path that nobody serves fails instead of hanging', async () =>
 test('closing the Bridge ends its connections, and leaves the server as it was', async () => {
   const { server, bridge, origin } = await startSite();
   const { app } = await startBoard(`${origin}/cohabit`);
-  await (await join(`${origin}/cohabit`)).call('board', 'rename_card', { id: 'card-1', title: 'x' });
+  await (
+    await join(`${origin}/cohabit`)
+  ).call('board', 'rename_card', { id: 'card-1', title: 'x' });
 
   await Promise.all([bridge.close(), bridge.close()]);
 
@@ -69,5 +71,8 @@ test.for(['localhost', '127.0.0.1', ...(hasIpv6 ? ['[::1]'] : [])])(
 
 test('a browser that opens its address is told what it is', async () => {
   const response = await fetch(`http://127.0.0.1:${(await startBridge()).port}`);
-  expect([response.status, await response.text()]).toEqual([426, expect.stringContaining('Bridge')]);
+  expect([response.status, await response.text()]).toEqual([
+    426,
+    expect.stringContaining('Bridge'),
+  ]);
 });

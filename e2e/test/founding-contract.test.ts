@@ -80,7 +80,12 @@ test('3. when a connection ends, every app is told and calls releaseAll for exac
   expect(releaseAll.mock.calls).toEqual([[left]]);
 
   const { agentId, sessionId } = stayer;
-  const halfStamps = [{ agentId }, { sessionId }, { agentId, sessionId: '' }, { agentId: 7, sessionId }];
+  const halfStamps = [
+    { agentId },
+    { sessionId },
+    { agentId, sessionId: '' },
+    { agentId: 7, sessionId },
+  ];
   for (const stamp of [left, ...halfStamps]) {
     app.onSocketMessage({ type: 'agent_disconnected', ...stamp });
   }
@@ -161,7 +166,10 @@ test('7. an overlapping write is refused before anything changes, and an incompl
     expect(error.data).toEqual({ reason: 'conflict', holder: writerOf(holder), node: 'card-1' });
     expect(error.message).toContain('"holder"');
   }
-  for (const stamp of [{ ...ada, agentId: null }, { ...ada, sessionId: null }]) {
+  for (const stamp of [
+    { ...ada, agentId: null },
+    { ...ada, sessionId: null },
+  ]) {
     const write = app.handleRequest('rename_card', { id: 'card-3', title: 'Nobody' }, stamp);
     expect((await failureOf(write)).reason).toBe('incomplete_identity');
     expect(await app.handleRequest('get_card', { id: 'card-1' }, stamp)).toHaveProperty('title');
@@ -201,7 +209,9 @@ test.for([
   const roots = sides.map((side) => `packages/${side}/src/index.ts`);
   const renamed = text.replaceAll(`${field}:`, 'renamed:');
 
-  const broken = typeErrors({ [contract]: renamed }, roots).map((error) => error.file.split('/')[1]);
+  const broken = typeErrors({ [contract]: renamed }, roots).map(
+    (error) => error.file.split('/')[1],
+  );
 
   expect(typeErrors({ [contract]: text }, roots)).toEqual([]);
   expect(broken).toEqual(expect.arrayContaining([...sides]));

@@ -7,7 +7,9 @@ import { cohabit, scratchFolder } from './support/processes.js';
 
 test('processes that all come first get one key, which only its owner can read', async () => {
   const home = join(scratchFolder(), 'not', 'there');
-  const runs = Array.from({ length: 5 }, () => cohabit(['public-key'], { env: { COHABIT_HOME: home } }));
+  const runs = Array.from({ length: 5 }, () =>
+    cohabit(['public-key'], { env: { COHABIT_HOME: home } }),
+  );
 
   const printed = (await Promise.all(runs)).map(({ stdout }) => stdout);
 

@@ -1,10 +1,23 @@
 import { expect, test, vi } from 'vitest';
 import * as z from 'zod';
-import { failureOf, gate, join, startBoard, startBridge, startTrio, writerOf } from './support/world.js';
+import {
+  failureOf,
+  gate,
+  join,
+  startBoard,
+  startBridge,
+  startTrio,
+  writerOf,
+} from './support/world.js';
 
 async function startBoardWithTwo() {
   const { url } = await startBridge();
-  return { url, ...(await startBoard(url)), ada: await join(url, 'ada'), bob: await join(url, 'bob') };
+  return {
+    url,
+    ...(await startBoard(url)),
+    ada: await join(url, 'ada'),
+    bob: await join(url, 'bob'),
+  };
 }
 
 test('a lock follows a card that the person moved without telling anyone', async () => {
@@ -14,20 +27,28 @@ test('a lock follows a card that the person moved without telling anyone', async
   board.moveCard('card-1', 'done');
 
   await bob.call('board', 'add_card', { column: 'todo', title: 'Where it was' });
-  const error = await failureOf(bob.call('board', 'add_card', { column: 'done', title: 'Where it is' }));
+  const error = await failureOf(
+    bob.call('board', 'add_card', { column: 'done', title: 'Where it is' }),
+  );
   expect(error.data).toEqual({ reason: 'conflict', holder: writerOf(ada), node: 'card-1' });
 });
 
 test('a write to an unknown node is refused', async () => {
   const { ada } = await startBoardWithTwo();
   const error = await failureOf(ada.call('board', 'rename_card', { id: 'card-99', title: 'x' }));
-  expect(error).toMatchObject({ reason: 'unresolvable_target', message: expect.stringContaining('card-99') });
+  expect(error).toMatchObject({
+    reason: 'unresolvable_target',
+    message: expect.stringContaining('card-99'),
+  });
 });
 
 test('a write that fails keeps no new lock, and loses no old one', async () => {
   const { app, ada, bob } = await startBoardWithTwo();
   await ada.call('board', 'rename_card', { id: 'card-1', title: 'x' });
-  app.write('fail', { target: () => ['card-1', 'card-2'], run: () => Promise.reject(new Error('No.')) });
+  app.write('fail', {
+    target: () => ['card-1', 'card-2'],
+    run: () => Promise.reject(new Error('No.')),
+  });
 
   await failureOf(ada.call('board', 'fail'));
 
@@ -51,7 +72,11 @@ test("a lock on 'all' keeps others out while its handler runs, and ends with it"
 
 test.for(['none', 'all'])('the id "%s" from a caller does not get past the guard', async (id) => {
   const { url, app, agent } = await startTrio();
-  app.write('put', { input: z.object({ id: z.string() }), target: (params) => params.id, run: () => null });
+  app.write('put', {
+    input: z.object({ id: z.string() }),
+    target: (params) => params.id,
+    run: () => null,
+  });
   await agent.call('app', 'put', { id: 'none' });
 
   const error = await failureOf((await join(url)).call('app', 'put', { id }));
@@ -106,7 +131,9 @@ test('of many agents that write one card at once, exactly one succeeds', async (
   const agents = await Promise.all(Array.from({ length: 20 }, (_, n) => join(url, `agent-${n}`)));
 
   const outcomes = await Promise.allSettled(
-    agents.map((agent) => agent.call('board', 'rename_card', { id: 'card-1', title: agent.agentId })),
+    agents.map((agent) =>
+      agent.call('board', 'rename_card', { id: 'card-1', title: agent.agentId }),
+    ),
   );
 
   const winners = agents.filter((_, n) => outcomes[n]?.status === 'fulfilled');

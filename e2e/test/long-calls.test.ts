@@ -33,13 +33,18 @@ test("aborting rejects the call and fires the handler's signal", async () => {
 
   controller.abort();
 
-  expect(await failure).toMatchObject({ reason: 'cancelled', message: expect.stringMatching(/may have run/) });
+  expect(await failure).toMatchObject({
+    reason: 'cancelled',
+    message: expect.stringMatching(/may have run/),
+  });
   await aborted;
 });
 
 test('a call that was aborted beforehand is never sent', async () => {
   const { app, agent } = await startSlowApp();
-  const failure = await failureOf(agent.call('app', 'slow_write', {}, { signal: AbortSignal.abort() }));
+  const failure = await failureOf(
+    agent.call('app', 'slow_write', {}, { signal: AbortSignal.abort() }),
+  );
   await agent.call('app', 'quick');
   expect(failure.reason).toBe('cancelled');
   expect(app.guard.heldLocks()).toEqual([]);
@@ -61,20 +66,23 @@ test('on the wire, a cancelled write is answered once, with its real outcome', a
 test.for([
   ['slow_read', 'timeout'],
   ['slow_write', 'outcome_unknown'],
-])('%s times out after 30 s as %s, and its late answer disturbs no other call', async ([method, reason]) => {
-  const { agent, started, finish } = await startSlowApp();
-  fakeTimeouts();
-  const failure = failureOf(agent.call('app', method ?? ''));
-  const aborted = once((await started).signal, 'abort');
+])(
+  '%s times out after 30 s as %s, and its late answer disturbs no other call',
+  async ([method, reason]) => {
+    const { agent, started, finish } = await startSlowApp();
+    fakeTimeouts();
+    const failure = failureOf(agent.call('app', method ?? ''));
+    const aborted = once((await started).signal, 'abort');
 
-  vi.advanceTimersByTime(30_000);
+    vi.advanceTimersByTime(30_000);
 
-  expect((await failure).data).toEqual({ reason, timeoutMs: 30_000 });
-  await aborted;
-  const next = agent.call('app', 'quick');
-  finish('late');
-  expect(await next).toBe('quick');
-});
+    expect((await failure).data).toEqual({ reason, timeoutMs: 30_000 });
+    await aborted;
+    const next = agent.call('app', 'quick');
+    finish('late');
+    expect(await next).toBe('quick');
+  },
+);
 
 test('progress reaches the caller in order, and restarts its timeout', async () => {
   const { agent, started, finish } = await startSlowApp();

@@ -1,6 +1,6 @@
 import { once } from 'node:events';
 import { BridgeToAgent, matches } from '@cohabit/envelope-protocol';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { rawAgent, rawApp, RawPeer } from './support/raw-peer.js';
 import { failureOf, join, startBoard, startBridge } from './support/world.js';
@@ -57,7 +57,11 @@ test('unknown fields and frame types are ignored', async () => {
   const { url } = await startWithBystander();
   const agent = await rawAgent(url);
   agent.send({ type: 'from_a_later_version' });
-  agent.send({ target: 'board', later: true, message: { id: 1, method: 'get_board', later: true } });
+  agent.send({
+    target: 'board',
+    later: true,
+    message: { id: 1, method: 'get_board', later: true },
+  });
   expect(await agent.nextAnswer()).toHaveProperty('result');
 });
 
@@ -90,7 +94,9 @@ test('a frame over the limit, or text that is not UTF-8, ends that connection al
 test('a bad frame on a refused socket harms nothing', async () => {
   const { url, expectNoHarm } = await startWithBystander();
   const refused = new RawPeer(`${url}/?role=agent&token=%E0%A4%A`);
-  refused.socket.on('open', () => refused.socket.send(Buffer.from([0xff, 0xfe]), { binary: false }));
+  refused.socket.on('open', () =>
+    refused.socket.send(Buffer.from([0xff, 0xfe]), { binary: false }),
+  );
   expect((await refused.closed).code).toBe(1008);
   await expectNoHarm();
 });
@@ -152,7 +158,10 @@ test('generated frames get exactly one well-formed answer each, and harm no one'
   const { url, expectNoHarm } = await startWithBystander();
   const agent = await rawAgent(url, 'fuzzer', { readOnly: true });
   const often = (...values: unknown[]) =>
-    fc.oneof({ weight: 4, arbitrary: fc.constantFrom(...values) }, { weight: 1, arbitrary: fc.jsonValue() });
+    fc.oneof(
+      { weight: 4, arbitrary: fc.constantFrom(...values) },
+      { weight: 1, arbitrary: fc.jsonValue() },
+    );
   const message = fc.record({
     id: often(1, 'a'),
     method: often('get_card', 'get_board', 'clear_board', 'cohabit.cancel', '__proto__'),
@@ -171,6 +180,8 @@ test('generated frames get exactly one well-formed answer each, and harm no one'
   const answers = agent.ofType('app_message');
   expect(answers).toHaveLength(frames.length);
   expect(answers.filter((answer) => !matches(BridgeToAgent, answer))).toEqual([]);
-  expect(new Set(answers.map((answer) => answer.message.error?.data.reason)).size).toBeGreaterThan(5);
+  expect(new Set(answers.map((answer) => answer.message.error?.data.reason)).size).toBeGreaterThan(
+    5,
+  );
   await expectNoHarm();
 });

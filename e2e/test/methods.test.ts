@@ -11,18 +11,21 @@ describe('params', () => {
     ['zod', z.object({ title: z.string() })],
     ['zod/mini', zMini.object({ title: zMini.string() })],
     ['valibot', v.object({ title: v.string() })],
-  ] as const)('%s checks them before anything runs, and the error names the key', async ([, input]) => {
-    const { app, agent } = await startTrio();
-    const run = vi.fn();
-    app.write('rename', { input, target: () => 'card', run });
+  ] as const)(
+    '%s checks them before anything runs, and the error names the key',
+    async ([, input]) => {
+      const { app, agent } = await startTrio();
+      const run = vi.fn();
+      app.write('rename', { input, target: () => 'card', run });
 
-    const error = await failureOf(agent.call('app', 'rename', { titel: 'x' }));
+      const error = await failureOf(agent.call('app', 'rename', { titel: 'x' }));
 
-    expect(error).toMatchObject({ reason: 'invalid_params', code: -32602 });
-    expect(error.message).toMatch(/title: .*"titel"/);
-    expect(run).not.toHaveBeenCalled();
-    expect(app.guard.heldLocks()).toEqual([]);
-  });
+      expect(error).toMatchObject({ reason: 'invalid_params', code: -32602 });
+      expect(error.message).toMatch(/title: .*"titel"/);
+      expect(run).not.toHaveBeenCalled();
+      expect(app.guard.heldLocks()).toEqual([]);
+    },
+  );
 
   test("the target and the handler get the schema's output, also from an async schema", async () => {
     const { app, agent } = await startTrio();
@@ -35,7 +38,10 @@ describe('params', () => {
 
   test('absent params count as an empty object', async () => {
     const { app, agent } = await startTrio();
-    app.read('list', { input: z.object({ limit: z.number().default(5) }), run: (params) => params });
+    app.read('list', {
+      input: z.object({ limit: z.number().default(5) }),
+      run: (params) => params,
+    });
     expect(await agent.call('app', 'list')).toEqual({ limit: 5 });
   });
 });
@@ -45,7 +51,11 @@ describe('cohabit.describe', () => {
     const { app, agent } = await startTrio();
     const input = z.object({ id: z.string().describe('Which one.') });
     app.read('get', { description: 'One card.', input, run: () => null });
-    app.write('put', { input: zMini.object({ id: zMini.string() }), target: 'all', run: () => null });
+    app.write('put', {
+      input: zMini.object({ id: zMini.string() }),
+      target: 'all',
+      run: () => null,
+    });
 
     const required = { type: 'object', required: ['id'] };
     expect(await agent.call('app', 'cohabit.describe')).toMatchObject({
@@ -72,7 +82,8 @@ describe('cohabit.describe', () => {
       date: z.object({ at: z.date(), id: z.string() }),
       unlisted: v.object({}),
     };
-    for (const [name, input] of Object.entries(inputs)) app.read<unknown>(name, { input, run: () => null });
+    for (const [name, input] of Object.entries(inputs))
+      app.read<unknown>(name, { input, run: () => null });
     app.read('given', { input: v.object({}), inputSchema: { title: 'Given' }, run: () => null });
 
     const { methods } = await agent.call('app', 'cohabit.describe');
@@ -116,7 +127,9 @@ describe('registering', () => {
     expect(() => app.write('unguarded', { run: () => null })).toThrow(/needs a "target"/);
     expect(() => app.read('cohabit.locks', { run: () => null })).toThrow(/reserved/);
     // @ts-expect-error The same.
-    expect(() => app.read('x', { input: { type: 'object' }, run: () => null })).toThrow(/inputSchema/);
+    expect(() => app.read('x', { input: { type: 'object' }, run: () => null })).toThrow(
+      /inputSchema/,
+    );
   });
 });
 
@@ -158,7 +171,10 @@ describe('results and failures', () => {
     app.read('bad', { run: () => value });
     app.read('good', { run: () => 'x'.repeat(9000) });
 
-    const [error, good] = await Promise.all([failureOf(agent.call('app', 'bad')), agent.call('app', 'good')]);
+    const [error, good] = await Promise.all([
+      failureOf(agent.call('app', 'bad')),
+      agent.call('app', 'good'),
+    ]);
 
     expect(error).toMatchObject({ reason, message: expect.stringMatching(/^The call ran/) });
     expect(good).toHaveLength(9000);
@@ -167,20 +183,26 @@ describe('results and failures', () => {
   test.for([
     ['cyclic', cyclic, 'invalid_params'],
     ['over the frame limit', 'é'.repeat(6000), 'too_large'],
-  ] as const)('params that are %s are not sent, and the session lives', async ([, params, reason]) => {
-    const { app, agent } = await startTrio({ limits: { maxFrameBytes: 10_000 } });
-    app.read('who', { run: (_params, context) => context?.sessionId });
-    const { sessionId } = agent;
+  ] as const)(
+    'params that are %s are not sent, and the session lives',
+    async ([, params, reason]) => {
+      const { app, agent } = await startTrio({ limits: { maxFrameBytes: 10_000 } });
+      app.read('who', { run: (_params, context) => context?.sessionId });
+      const { sessionId } = agent;
 
-    expect((await failureOf(agent.call('app', 'who', params))).reason).toBe(reason);
-    expect(await agent.call('app', 'who')).toBe(sessionId);
-  });
+      expect((await failureOf(agent.call('app', 'who', params))).reason).toBe(reason);
+      expect(await agent.call('app', 'who')).toBe(sessionId);
+    },
+  );
 
-  test.for([undefined, () => {}, Symbol('none')])('a result with no JSON form is null', async (value) => {
-    const { app, agent } = await startTrio();
-    app.read('nothing', { run: () => value });
-    expect(await agent.call('app', 'nothing')).toBeNull();
-  });
+  test.for([undefined, () => {}, Symbol('none')])(
+    'a result with no JSON form is null',
+    async (value) => {
+      const { app, agent } = await startTrio();
+      app.read('nothing', { run: () => value });
+      expect(await agent.call('app', 'nothing')).toBeNull();
+    },
+  );
 
   test('calls sent together run in order, and each result is as it was at its turn', async () => {
     const { url, app } = await startTrio();

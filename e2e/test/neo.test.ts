@@ -29,7 +29,10 @@ describe("Neo's peers on our Bridge", () => {
     const site = await serveNeoApp(bridge.url);
     onTestFinished(() => site.close());
     const { page } = await openPage(site.url);
-    const [ada, bob] = await Promise.all([neoAgent(bridge.url, 'ada'), neoAgent(bridge.url, 'bob')]);
+    const [ada, bob] = await Promise.all([
+      neoAgent(bridge.url, 'ada'),
+      neoAgent(bridge.url, 'bob'),
+    ]);
     await page.locator('#neo-button-3').waitFor();
     const appId = await ada.waitForApp();
     await bob.waitForApp();
@@ -58,37 +61,43 @@ describe("Neo's peers on our Bridge", () => {
     await expect.poll(() => bridge.output.stderr).toContain('agent_disconnected');
     await setText(bob, 'neo-button-2', 'BOB');
     await textOf('neo-button-2').toBe('BOB');
-
-    const late = await neoAgent(bridge.url, 'late');
-    await expect.poll(async () => (await late.api.getStatus()).windows).toHaveLength(1);
   });
 
-  browserTest.for(['SIGTERM', 'SIGKILL'] as const)('they work on after a Bridge restart by %s', async (signal) => {
-    const { bridge, appId, ada, bob, setText, textOf } = await startNeoPage();
-    await setText(ada, 'neo-button-2', 'BEFORE');
+  browserTest.for(['SIGTERM', 'SIGKILL'] as const)(
+    'they work on after a Bridge restart by %s',
+    async (signal) => {
+      const { bridge, appId, ada, bob, setText, textOf } = await startNeoPage();
+      await setText(ada, 'neo-button-2', 'BEFORE');
 
-    bridge.child.kill(signal);
-    await bridge.ended;
-    const { url } = await serve(['--port', bridge.port], { env });
-    await (await join(url)).waitForApp(appId);
-    for (const agent of [ada, bob]) await agent.api.connectToBridge();
+      bridge.child.kill(signal);
+      await bridge.ended;
+      const { url } = await serve(['--port', bridge.port], { env });
+      await (await join(url)).waitForApp(appId);
+      for (const agent of [ada, bob]) await agent.api.connectToBridge();
 
-    // A killed Bridge could not tell the app that ada left. Its successor learns it from this denial.
-    const first = await setText(bob, 'neo-button-2', 'AFTER').then(() => 'ok', ({ message }) => message);
-    expect(first).toMatch(signal === 'SIGTERM' ? /^ok$/ : /send the write again/);
-    await setText(bob, 'neo-button-2', 'AFTER');
-    await expect(setText(ada, 'neo-button-2', 'NO')).rejects.toThrow(/held by bob/);
-    await setText(ada, 'neo-button-3', 'SIBLING');
-    await textOf('neo-button-2').toBe('AFTER');
-    await textOf('neo-button-3').toBe('SIBLING');
-  });
+      // A killed Bridge could not tell the app that ada left. Its successor learns it from this denial.
+      const first = await setText(bob, 'neo-button-2', 'AFTER').then(
+        () => 'ok',
+        ({ message }) => message,
+      );
+      expect(first).toMatch(signal === 'SIGTERM' ? /^ok$/ : /send the write again/);
+      await setText(bob, 'neo-button-2', 'AFTER');
+      await expect(setText(ada, 'neo-button-2', 'NO')).rejects.toThrow(/held by bob/);
+      await setText(ada, 'neo-button-3', 'SIBLING');
+      await expect.poll(async () => (await ada.api.getStatus()).windows).toHaveLength(1);
+      await textOf('neo-button-2').toBe('AFTER');
+      await textOf('neo-button-3').toBe('SIBLING');
+    },
+  );
 
   browserTest('our agent calls its app, but not with a call that must only read', async () => {
     const { bridge, appId, textOf } = await startNeoPage();
     const agent = await join(bridge.url);
     const params = { id: 'neo-button-2', properties: { text: 'OURS' } };
 
-    const refused = await failureOf(agent.call(appId, 'set_instance_properties', params, { readOnly: true }));
+    const refused = await failureOf(
+      agent.call(appId, 'set_instance_properties', params, { readOnly: true }),
+    );
     await agent.call(appId, 'set_instance_properties', params);
 
     expect(refused.reason).toBe('forbidden');
@@ -128,7 +137,10 @@ describe("our clients on Neo's Bridge", () => {
     await ada.call(...rename('card-1'));
     // That Bridge sends every answer to every agent.
     for (let round = 0; round < 20; round++) {
-      const [, error] = await Promise.all([ada.call(...rename('card-1')), failureOf(bob.call(...rename('card-1')))]);
+      const [, error] = await Promise.all([
+        ada.call(...rename('card-1')),
+        failureOf(bob.call(...rename('card-1'))),
+      ]);
       expect(error.data).toMatchObject({ reason: 'conflict', holder: { agentId: 'ada' } });
     }
     await bob.call(...rename('card-2'));

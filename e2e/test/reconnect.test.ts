@@ -130,7 +130,7 @@ test('an app never answers a request of an earlier connection', async () => {
   expect(await agent.nextAnswer()).toMatchObject({ id: 1, result: 'fresh' });
 });
 
-test("the heartbeat frees the locks of an agent whose traffic stops", async () => {
+test('the heartbeat frees the locks of an agent whose traffic stops', async () => {
   const { url, port } = await startBridge({ heartbeatMs: 200 });
   const { app } = await startBoard(url);
   const cable = await cableTo(port);
@@ -149,7 +149,10 @@ test('the locks of an agent whose process is killed go', async () => {
     import { AgentClient } from '@cohabit/agent-client';
     const agent = await AgentClient.connect();
     await agent.call('board', 'rename_card', { id: 'card-1', title: 'x' });`;
-  const { child } = node(['--input-type=module', '-e', script], { cwd: REPOSITORY, env: { COHABIT_URL: url } });
+  const { child } = node(['--input-type=module', '-e', script], {
+    cwd: REPOSITORY,
+    env: { COHABIT_URL: url },
+  });
   await expect.poll(() => app.guard.heldLocks()).toHaveLength(1);
 
   child.kill('SIGKILL');
@@ -193,5 +196,9 @@ test('once all is closed, nothing keeps the process alive, and a closed client s
 
   const outcome = await node(['--input-type=module', '-e', script], { cwd: REPOSITORY }).ended;
 
-  expect(outcome).toEqual({ code: 0, stdout: expect.stringMatching(/is closed.*\n\[\]\n$/), stderr: '' });
+  expect(outcome).toEqual({
+    code: 0,
+    stdout: expect.stringMatching(/is closed.*\n\[\]\n$/),
+    stderr: '',
+  });
 });

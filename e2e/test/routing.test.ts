@@ -1,5 +1,5 @@
 import { mintToken } from '@cohabit/agent-client/node';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { rawAgent, rawApp, RawPeer } from './support/raw-peer.js';
 import { failureOf, join, startApp, startBoard, startBridge } from './support/world.js';
@@ -38,7 +38,10 @@ describe('private replies', () => {
     const app = await rawApp(url);
     const agents = [await rawAgent(url), await rawAgent(url), await rawAgent(url)];
     // The ids that the Bridge itself swaps in are among them.
-    const id = fc.oneof(fc.constantFrom(0, 1, '1', ''), fc.nat(200).map((n) => `cohabit-${n}`));
+    const id = fc.oneof(
+      fc.constantFrom(0, 1, '1', ''),
+      fc.nat(200).map((n) => `cohabit-${n}`),
+    );
     const plan = fc.array(fc.record({ by: fc.nat(2), id, rank: fc.nat() }), { minLength: 5 });
 
     const property = fc.asyncProperty(plan, async (calls) => {
@@ -52,7 +55,8 @@ describe('private replies', () => {
       for (const peer of [app, ...agents]) await peer.drain();
       for (const [by, { frames }] of agents.entries()) {
         expect(frames).toHaveLength(calls.filter((call) => call.by === by).length);
-        for (const { message } of frames) expect(message.result).toMatchObject({ by, id: message.id });
+        for (const { message } of frames)
+          expect(message.result).toMatchObject({ by, id: message.id });
       }
     });
     await fc.assert(property, { seed: 1, numRuns: 60 });
@@ -77,7 +81,11 @@ describe('private replies', () => {
   test('a cancel carries the swapped id, and cannot reach the call of another', async () => {
     const { url } = await startBridge();
     const app = await rawApp(url);
-    const [first, second, meddler] = [await rawAgent(url), await rawAgent(url), await rawAgent(url)];
+    const [first, second, meddler] = [
+      await rawAgent(url),
+      await rawAgent(url),
+      await rawAgent(url),
+    ];
     first.call('raw-app', 1, 'slow');
     await app.next('agent_message');
     second.call('raw-app', 1, 'slow');
@@ -190,7 +198,10 @@ describe('targets', () => {
 
     expect(await waiting).toEqual({ id: app.id, name: 'board' });
     const error = await failureOf(agent.waitForApp('bord', { timeoutMs: 5 }));
-    expect(error).toMatchObject({ reason: 'app_not_found', message: expect.stringContaining('"board"') });
+    expect(error).toMatchObject({
+      reason: 'app_not_found',
+      message: expect.stringContaining('"board"'),
+    });
   });
 });
 
@@ -214,6 +225,25 @@ describe('presence', () => {
       { type: 'app_disconnected', appWorkerId: 'tab-1' },
     ]);
     expect(early.ofType('agent_connected')).toEqual([{ type: 'agent_connected', ...late.writer }]);
+  });
+
+  test("a late joiner gets a Neo.mjs app's last registration and its open windows", async () => {
+    const { url } = await startBridge();
+    const app = await rawApp(url);
+    const said = [
+      { method: 'console_log', params: {} },
+      { method: 'register', params: { version: 1 } },
+      { method: 'register', params: { version: 2 } },
+      { method: 'window_connected', params: { windowId: 'open' } },
+      { method: 'window_connected', params: { windowId: 'shut' } },
+      { method: 'window_disconnected', params: { windowId: 'shut' } },
+    ];
+    for (const notification of said) app.send(notification);
+    await app.drain();
+
+    const late = await rawAgent(url);
+
+    expect(late.ofType('app_message').map(({ message }) => message)).toEqual(said.slice(2, 4));
   });
 
   test('sockets with one id are one app: sent to on the newest, heard on any, gone with the last', async () => {

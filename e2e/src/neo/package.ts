@@ -15,7 +15,12 @@ export function fetchNeo(): void {
   mkdirSync(cacheFolder, { recursive: true });
   const cwd = mkdtempSync(join(cacheFolder, 'unpacking-'));
   try {
-    const pack = ['pack', `neo.mjs@${NEO_VERSION}`, '--loglevel=error', `--pack-destination=${cwd}`];
+    const pack = [
+      'pack',
+      `neo.mjs@${NEO_VERSION}`,
+      '--loglevel=error',
+      `--pack-destination=${cwd}`,
+    ];
     execFileSync('npm', pack, { cwd });
     execFileSync('tar', ['-xzf', `neo.mjs-${NEO_VERSION}.tgz`], { cwd });
     // The one step of set-up that Neo asks of its users.

@@ -51,7 +51,10 @@ export class Bridge {
   }
 
   /** Opens a listener of its own, on loopback unless `host` says otherwise. */
-  async listen({ port = DEFAULT_PORT, host }: ListenOptions = {}): Promise<{ url: string; port: number }> {
+  async listen({ port = DEFAULT_PORT, host }: ListenOptions = {}): Promise<{
+    url: string;
+    port: number;
+  }> {
     this.#assertOpen();
     const bound = await this.#mounts.listen(port, host || DEFAULT_HOST);
     // `localhost` may resolve to either address. Not every machine has the second.

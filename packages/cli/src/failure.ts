@@ -4,6 +4,15 @@ import { printJson, printNote } from './output.js';
 /** The command was called wrongly, so calling it the same way again cannot help. */
 export class UsageError extends Error {}
 
+/** For a step that can fail only by what the user passed. */
+export function blamingTheCall<Result>(step: () => Result): Result {
+  try {
+    return step();
+  } catch (cause) {
+    throw new UsageError(messageOf(cause), { cause });
+  }
+}
+
 export function report(thrown: unknown, asJson: boolean): void {
   const message = messageOf(thrown);
   if (!(thrown instanceof CohabitError)) {

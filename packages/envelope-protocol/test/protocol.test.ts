@@ -6,7 +6,7 @@ import {
   printable,
   writerKey,
 } from '@cohabit/envelope-protocol';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 
 const seeded = { seed: 1, numRuns: 500 };
@@ -21,16 +21,28 @@ test('parseAgentEnvelope changes no frame, and never takes a stamped one for a b
     const before = JSON.stringify(frame);
     const { context } = parseAgentEnvelope(frame);
     const usable = (id: unknown) => (typeof id === 'string' && id !== '' ? id : null);
-    expect(context).toEqual({ agentId: usable(fields.agentId), sessionId: usable(fields.sessionId) });
+    expect(context).toEqual({
+      agentId: usable(fields.agentId),
+      sessionId: usable(fields.sessionId),
+    });
     expect(JSON.stringify(frame)).toBe(before);
   });
   fc.assert(property, seeded);
 });
 
 test('an error keeps its reason and data over the wire, and leaves its stack and cause', () => {
-  const error = new CohabitError('conflict', 'Held.', { node: 'a' }, { cause: new Error('secret') });
+  const error = new CohabitError(
+    'conflict',
+    'Held.',
+    { node: 'a' },
+    { cause: new Error('secret') },
+  );
   const wire = JSON.parse(JSON.stringify(error.toJsonRpc()));
-  expect(wire).toEqual({ code: ERROR_CODES.conflict, message: 'Held.', data: { reason: 'conflict', node: 'a' } });
+  expect(wire).toEqual({
+    code: ERROR_CODES.conflict,
+    message: 'Held.',
+    data: { reason: 'conflict', node: 'a' },
+  });
   expect(CohabitError.fromJsonRpc(wire)).toMatchObject({ ...wire, reason: 'conflict' });
 });
 
@@ -49,7 +61,9 @@ test('printable leaves no control character, and JSON means the same after it', 
 });
 
 test('different writers have different keys', () => {
-  expect(writerKey({ agentId: 'a', sessionId: 'bc' })).not.toBe(writerKey({ agentId: 'ab', sessionId: 'c' }));
+  expect(writerKey({ agentId: 'a', sessionId: 'bc' })).not.toBe(
+    writerKey({ agentId: 'ab', sessionId: 'c' }),
+  );
 });
 
 test('a name that only looks like loopback is not', () => {

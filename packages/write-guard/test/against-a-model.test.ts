@@ -1,12 +1,19 @@
 import { WriteGuard } from '@cohabit/write-guard';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 
 const NODES = 12;
 const node = fc.nat(NODES - 1).map(String);
 const writer = fc.constantFrom('ada', 'bob', 'cy');
 const step = fc.oneof(
-  { weight: 5, arbitrary: fc.record({ is: fc.constant('lock'), writer, ids: fc.array(node, { minLength: 1, maxLength: 2 }) }) },
+  {
+    weight: 5,
+    arbitrary: fc.record({
+      is: fc.constant('lock'),
+      writer,
+      ids: fc.array(node, { minLength: 1, maxLength: 2 }),
+    }),
+  },
   { weight: 1, arbitrary: fc.record({ is: fc.constant('release'), writer, id: node }) },
   { weight: 1, arbitrary: fc.record({ is: fc.constant('leave'), writer }) },
   { weight: 3, arbitrary: fc.record({ is: fc.constant('move'), id: node, to: fc.option(node) }) },
@@ -20,7 +27,8 @@ class Model {
   locks: { agentId: string; target: string }[] = [];
 
   constructor() {
-    for (let n = 0; n < NODES; n++) this.parents.set(String(n), n < 2 ? null : String((n >> 1) - 1));
+    for (let n = 0; n < NODES; n++)
+      this.parents.set(String(n), n < 2 ? null : String((n >> 1) - 1));
   }
 
   isWithin(id: string | null, top: string): boolean {
@@ -53,10 +61,16 @@ class Model {
 }
 
 /** With `watchesMoves`, the guard is asked after each move, and must then equal the model. */
-function play(steps: Step[], hasChildrenOf: boolean, watchesMoves: boolean, seen: Record<string, number>) {
+function play(
+  steps: Step[],
+  hasChildrenOf: boolean,
+  watchesMoves: boolean,
+  seen: Record<string, number>,
+) {
   const model = new Model();
   const { parents } = model;
-  const childrenOf = (id: string) => [...parents.keys()].filter((child) => parents.get(child) === id);
+  const childrenOf = (id: string) =>
+    [...parents.keys()].filter((child) => parents.get(child) === id);
   const guard = new WriteGuard({
     tree: { parentOf: (id) => parents.get(id), ...(hasChildrenOf && { childrenOf }) },
   });
@@ -76,7 +90,9 @@ function play(steps: Step[], hasChildrenOf: boolean, watchesMoves: boolean, seen
       }
     } else if (next.is === 'release') {
       guard.releaseWrite({ ...stamp(next.writer), target: next.id });
-      model.locks = model.locks.filter((lock) => lock.agentId !== next.writer || lock.target !== next.id);
+      model.locks = model.locks.filter(
+        (lock) => lock.agentId !== next.writer || lock.target !== next.id,
+      );
     } else if (next.is === 'leave') {
       guard.releaseAll(stamp(next.writer));
       model.locks = model.locks.filter((lock) => lock.agentId !== next.writer);
@@ -95,14 +111,20 @@ const steps = fc.array(step, { minLength: 20, maxLength: 60 });
 
 test('on a tree that keeps changing, the guard decides as the plain rules do', () => {
   const seen = {};
-  const property = fc.property(steps, fc.boolean(), (plan, hasChildrenOf) => play(plan, hasChildrenOf, true, seen));
+  const property = fc.property(steps, fc.boolean(), (plan, hasChildrenOf) =>
+    play(plan, hasChildrenOf, true, seen),
+  );
   fc.assert(property, { seed: 1, numRuns: 1000 });
-  expect(seen).toSatisfy(({ granted, refused, nested }) => Math.min(granted, refused, nested) > 200);
+  expect(seen).toSatisfy(
+    ({ granted, refused, nested }) => Math.min(granted, refused, nested) > 200,
+  );
 });
 
 test('after any number of moves that nobody announced, no two writers overlap', () => {
   const seen = {};
-  const property = fc.property(steps, fc.boolean(), (plan, hasChildrenOf) => play(plan, hasChildrenOf, false, seen));
+  const property = fc.property(steps, fc.boolean(), (plan, hasChildrenOf) =>
+    play(plan, hasChildrenOf, false, seen),
+  );
   fc.assert(property, { seed: 2, numRuns: 1000 });
   expect(seen).toSatisfy(({ granted, refused }) => Math.min(granted, refused) > 200);
 });

@@ -9,7 +9,8 @@ function guardedBoard() {
     Object.entries({ board: null, todo: 'board', done: 'board', a: 'todo', b: 'todo', c: 'done' }),
   );
   const guard = new WriteGuard({ tree: { parentOf: (id) => parents.get(id) } });
-  const may = (writer: typeof ada, target: Target) => guard.requestWrite({ ...writer, target }).granted;
+  const may = (writer: typeof ada, target: Target) =>
+    guard.requestWrite({ ...writer, target }).granted;
   const held = () => guard.heldLocks().map(({ agentId, target }) => `${agentId}:${target}`);
   return { guard, parents, may, held };
 }
@@ -27,7 +28,13 @@ describe('two writers never hold overlapping subtrees', () => {
 
   test('siblings are independent, and one writer is re-entrant', () => {
     const { may } = guardedBoard();
-    expect([may(ada, 'a'), may(bob, 'b'), may(ada, 'a'), may(ada, 'c'), may(ada, 'done')]).not.toContain(false);
+    expect([
+      may(ada, 'a'),
+      may(bob, 'b'),
+      may(ada, 'a'),
+      may(ada, 'c'),
+      may(ada, 'done'),
+    ]).not.toContain(false);
   });
 
   test('several targets are granted all or none', () => {
@@ -40,7 +47,11 @@ describe('two writers never hold overlapping subtrees', () => {
   test('a writer is the pair of both ids', () => {
     const { may } = guardedBoard();
     may(ada, 'a');
-    const lookalikes = [{ ...ada, sessionId: '2' }, { ...ada, agentId: 'bob' }, { agentId: 'ad', sessionId: 'a1' }];
+    const lookalikes = [
+      { ...ada, sessionId: '2' },
+      { ...ada, agentId: 'bob' },
+      { agentId: 'ad', sessionId: 'a1' },
+    ];
     expect(lookalikes.map((writer) => may(writer, 'a'))).toEqual([false, false, false]);
   });
 
@@ -58,7 +69,10 @@ describe('two writers never hold overlapping subtrees', () => {
     (stamp) => {
       const { guard, may, held } = guardedBoard();
       may(ada, 'a');
-      expect(guard.requestWrite({ ...stamp, target: 'b' })).toHaveProperty('reason', 'incomplete_identity');
+      expect(guard.requestWrite({ ...stamp, target: 'b' })).toHaveProperty(
+        'reason',
+        'incomplete_identity',
+      );
       guard.releaseAll(stamp);
       guard.releaseWrite({ ...stamp, target: 'a' });
       expect(held()).toEqual(['ada:a']);
@@ -101,7 +115,10 @@ describe('locks follow nodes', () => {
   ];
   test.for(brokenTrees)('a tree that %s refuses the write', ([, tree]) => {
     const guard = new WriteGuard({ tree });
-    expect(guard.requestWrite({ ...ada, target: 'a' })).toHaveProperty('reason', 'unresolvable_target');
+    expect(guard.requestWrite({ ...ada, target: 'a' })).toHaveProperty(
+      'reason',
+      'unresolvable_target',
+    );
     expect(guard.heldLocks()).toEqual([]);
   });
 

@@ -17,14 +17,14 @@ export interface Stage {
 /** Two agents want the same card. It tells what really happened, and throws at a surprise. */
 export async function playStory(stage: Stage): Promise<void> {
   const { url, appId, pauseMs } = stage;
-  const [writer, editor] = await Promise.all([joinAs('writer', url), joinAs('editor', url)]);
+  const [author, editor] = await Promise.all([joinAs('author', url), joinAs('editor', url)]);
 
   async function tell(agent: AgentClient<BoardMethods>, deed: string): Promise<void> {
     stage.say(`  ${agent.agentId}  ${deed}`);
     await sleep(pauseMs);
   }
 
-  async function rename(agent: typeof writer, id: string, title: string, expected: string) {
+  async function rename(agent: typeof author, id: string, title: string, expected: string) {
     const failure = await agent.call(appId, 'rename_card', { id, title }).then(
       () => undefined,
       (error: unknown) => (error instanceof CohabitError ? error : Promise.reject(error)),
@@ -37,17 +37,17 @@ export async function playStory(stage: Stage): Promise<void> {
   }
 
   try {
-    const { columns } = await writer.call(appId, 'get_board');
+    const { columns } = await author.call(appId, 'get_board');
     const [card, sibling] = columns.find(({ cards }) => cards.length > 1)?.cards ?? [];
     if (!card || !sibling) throw new Error('The story needs a column with two cards.');
 
-    await rename(writer, card.id, 'Draft the launch post', 'ok');
+    await rename(author, card.id, 'Draft the launch post', 'ok');
     await rename(editor, card.id, 'Publish the launch post', 'conflict');
     await rename(editor, sibling.id, 'Pick a fair price', 'ok');
-    await writer.close();
-    await tell(writer, 'disconnects, which frees its locks');
+    await author.close();
+    await tell(author, 'disconnects, which frees its locks');
     await rename(editor, card.id, 'Publish the launch post', 'ok');
   } finally {
-    await Promise.all([writer.close(), editor.close()]);
+    await Promise.all([author.close(), editor.close()]);
   }
 }

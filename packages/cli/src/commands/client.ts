@@ -1,6 +1,7 @@
 import { AgentClient } from '@cohabit/agent-client';
+import { bridgeUrl } from '@cohabit/bridge-link';
 import { LockList, LOCKS, matches, messageOf, quoted } from '@cohabit/envelope-protocol';
-import { UsageError } from '../failure.js';
+import { blamingTheCall, UsageError } from '../failure.js';
 import { printJson, printNote, printTable } from '../output.js';
 import { readText } from '../read-text.js';
 
@@ -68,7 +69,7 @@ async function withAgent<Result>(
   { url, agentId }: ClientFlags,
   use: (agent: AgentClient) => Promise<Result>,
 ): Promise<Result> {
-  const agent = await AgentClient.connect({ url, agentId });
+  const agent = await AgentClient.connect({ url: blamingTheCall(() => bridgeUrl(url)), agentId });
   try {
     return await use(agent);
   } finally {

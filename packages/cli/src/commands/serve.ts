@@ -1,15 +1,9 @@
 import { loadLocalKey } from '@cohabit/agent-client/node';
 import { bridgeUrl } from '@cohabit/bridge-link';
 import { Bridge, type BridgeOptions } from '@cohabit/bridge-server';
-import {
-  DEFAULT_HOST,
-  DEFAULT_PORT,
-  isLoopbackHost,
-  messageOf,
-  printable,
-} from '@cohabit/envelope-protocol';
+import { DEFAULT_HOST, DEFAULT_PORT, isLoopbackHost, printable } from '@cohabit/envelope-protocol';
 import { pino } from 'pino';
-import { UsageError } from '../failure.js';
+import { blamingTheCall, UsageError } from '../failure.js';
 import { printJson, printLines } from '../output.js';
 import { readText } from '../read-text.js';
 
@@ -36,13 +30,14 @@ export async function serve(flags: ServeFlags): Promise<void> {
     { base: undefined, hooks: { streamWrite: (line) => `${printable(line.trimEnd())}\n` } },
     process.stderr,
   );
-  const bridge = newBridge({
+  const options: BridgeOptions = {
     publicKey: await trustedKeys(flags.publicKey ?? [], localMode),
     localMode,
     allowedOrigins,
     heartbeatMs,
     onEvent: ({ type, ...details }) => log[type === 'refused' ? 'warn' : 'info'](details, type),
-  });
+  };
+  const bridge = blamingTheCall(() => new Bridge(options));
   const { url } = await bridge.listen({ port, host }).catch((cause: NodeJS.ErrnoException) => {
     throw new Error(listenFailure(cause, port, host ?? DEFAULT_HOST), { cause });
   });
@@ -55,7 +50,7 @@ export async function serve(flags: ServeFlags): Promise<void> {
 
 /** So that one variable moves the Bridge and its clients together. */
 function portOfEnvironment(): number {
-  const { hostname, port } = bridgeUrl();
+  const { hostname, port } = blamingTheCall(bridgeUrl);
   return port && isLoopbackHost(hostname) ? Number(port) : DEFAULT_PORT;
 }
 
@@ -68,14 +63,6 @@ async function trustedKeys(
   const ofNeo = process.env.NEO_FLEET_BRIDGE_PUBLIC_KEY?.trim();
   if (ofNeo) given.push(ofNeo);
   return localMode || given.length === 0 ? [loadLocalKey().publicKey, ...given] : given;
-}
-
-function newBridge(options: BridgeOptions): Bridge {
-  try {
-    return new Bridge(options);
-  } catch (cause) {
-    throw new UsageError(messageOf(cause), { cause });
-  }
 }
 
 function listenFailure(cause: NodeJS.ErrnoException, port: number, host: string): string {

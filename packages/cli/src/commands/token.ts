@@ -14,7 +14,9 @@ export interface TokenFlags {
 export async function token(subject: string, flags: TokenFlags): Promise<void> {
   const { ttl: ttlMs, readOnly, app: apps, space, role } = flags;
   if (role === 'app' && (readOnly || apps)) {
-    throw new UsageError("--read-only and --app narrow an agent's token. Drop them, or --role app.");
+    throw new UsageError(
+      "--read-only and --app narrow an agent's token. Drop them, or --role app.",
+    );
   }
   printLines([await mintToken({ subject, role, ttlMs, readOnly, apps, space })]);
 }

@@ -1,0 +1,59 @@
+import { execFile, spawn } from 'node:child_process';
+import { fileURLToPath } from 'node:url';
+import { promisify } from 'node:util';
+import { createInterface } from 'node:readline';
+import { AgentClient } from '@cohabit/agent-client';
+import { findChromium, launchChromium, NO_CHROMIUM, stop } from '@cohabit/e2e';
+import { interleaved, timeCalls } from './measure.js';
+import { duration, figure, printRow, startTable } from './table.js';
+
+const fromRoot = (path: string): string => fileURLToPath(new URL(`../../${path}`, import.meta.url));
+const node = (...args: string[]): Promise<unknown> => promisify(execFile)(process.execPath, args);
+const rename = { id: 'card-1', title: 'A new title' };
+
+async function printTiming(work: string, call: () => unknown, inFlight = 1): Promise<void> {
+  const callers = Array.from({ length: inFlight }, () => call);
+  for (const median of await interleaved([() => timeCalls(callers)])) {
+    printRow([work, figure(median('perSecond')), duration(median('p50Ms'))]);
+  }
+}
+
+/** What a user of the board example waits for, from a shell and with the app in a page. */
+export async function benchInterfaces(): Promise<void> {
+  const demo = spawn(process.execPath, [fromRoot('examples/board/dist/demo/main.js'), '--port=0']);
+  try {
+    let url = '';
+    for await (const line of createInterface(demo.stdout)) {
+      url = /http:\S+/.exec(line)?.[0] ?? '';
+      if (url) break;
+    }
+    const cohabit = fromRoot('packages/cli/bin/cohabit.js');
+    startTable('The command and the page', ['Work', 'Calls/s', 'p50']);
+    await printTiming('Node starting, for scale', () => node('-e', ''));
+    await printTiming('`cohabit token`', () => node(cohabit, 'token', 'ada'));
+    await printTiming('`cohabit call`', () =>
+      node(cohabit, 'call', 'board', 'rename_card', JSON.stringify(rename), '--url', url),
+    );
+    if (findChromium()) await benchPage(url);
+    else console.warn(`SKIPPED: the page. ${NO_CHROMIUM}`);
+  } finally {
+    await stop(demo, 'SIGTERM');
+  }
+}
+
+async function benchPage(url: string): Promise<void> {
+  const agent = await AgentClient.connect({ url });
+  const [inNode] = agent.apps();
+  const browser = await launchChromium();
+  try {
+    const page = await browser.newPage();
+    await page.goto(url);
+    await page.getByText('Open to agents').waitFor();
+    const inPage = agent.apps().find(({ id }) => id !== inNode?.id);
+    const call = (): Promise<unknown> => agent.call(inPage?.id ?? '', 'rename_card', rename);
+    await printTiming('A write to the board in Chromium, 1 at a time', call);
+    await printTiming('The same, 64 in flight', call, 64);
+  } finally {
+    await Promise.all([browser.close(), agent.close()]);
+  }
+}
