@@ -43,7 +43,7 @@ export async function benchGuard(): Promise<void> {
   for (const count of [10, 10_000]) {
     const cards = Array.from({ length: count }, (_, n) => `card-${n}`);
     const neo: NeoGuard = Object.create(prototype);
-    // Filled directly: taking 10,000 locks one by one costs it a minute.
+    // Filled directly, since taking the locks one by one costs it quadratic time.
     neo.locks = cards.map((id) => ({ ...holder, subtreePath: ['board', id] }));
     const steps = [
       lockAndRelease(neo, { ...writer, subtreePath: ['board', 'free'] }),

@@ -1,8 +1,10 @@
+import { ChurnMap } from './churn-map.js';
 import type { NodeId, Place } from './tree.js';
 
 interface Entry {
-  parent: Place;
-  children: Set<NodeId> | undefined;
+  readonly id: NodeId;
+  parent: Entry | null;
+  children: ChurnMap<NodeId, Entry> | undefined;
   locked: boolean;
 }
 
@@ -11,53 +13,53 @@ interface Entry {
  * Paths share their common part, and an entry goes when no lock needs it.
  */
 export class LastPlaces {
-  readonly #entries = new Map<NodeId, Entry>();
+  readonly #entries = new ChurnMap<NodeId, Entry>();
 
   parentOf(id: NodeId): Place | undefined {
-    return this.#entries.get(id)?.parent;
+    const entry = this.#entries.get(id);
+    return entry && (entry.parent?.id ?? null);
   }
 
-  childrenOf(id: NodeId): Iterable<NodeId> {
-    return this.#entries.get(id)?.children ?? [];
+  childrenOf(id: NodeId): Iterable<{ id: NodeId }> {
+    return this.#entries.get(id)?.children?.values() ?? [];
   }
 
   /** `path` runs from a locked node up to its root. */
   remember(path: readonly NodeId[]): void {
-    const formerParents: Place[] = [];
-    let parent: Place = null;
-    let entry: Entry | undefined;
+    const formerParents: Entry[] = [];
+    let parent: Entry | null = null;
     for (const id of path.toReversed()) {
-      const parentEntry = entry;
-      entry = this.#entries.get(id);
-      if (entry?.parent !== parent) {
-        if (entry) formerParents.push(this.#detach(id, entry));
-        else this.#entries.set(id, (entry = { parent, children: undefined, locked: false }));
+      const entry: Entry = this.#entries.get(id) ?? this.#add(id);
+      if (entry.parent !== parent) {
+        if (entry.parent) formerParents.push(entry.parent);
+        entry.parent?.children?.delete(id);
         entry.parent = parent;
-        if (parentEntry) (parentEntry.children ??= new Set()).add(id);
+        if (parent) (parent.children ??= new ChurnMap()).set(id, entry);
       }
-      parent = id;
+      parent = entry;
     }
-    if (entry) entry.locked = true;
+    if (parent) parent.locked = true;
     for (const formerParent of formerParents) this.#prune(formerParent);
   }
 
   forget(id: NodeId): void {
     const entry = this.#entries.get(id);
-    if (entry) entry.locked = false;
-    this.#prune(id);
+    if (!entry) return;
+    entry.locked = false;
+    this.#prune(entry);
   }
 
-  #prune(from: Place): void {
-    for (let id = from; id !== null;) {
-      const entry = this.#entries.get(id);
-      if (!entry || entry.locked || entry.children?.size) return;
-      this.#entries.delete(id);
-      id = this.#detach(id, entry);
+  #add(id: NodeId): Entry {
+    const entry: Entry = { id, parent: null, children: undefined, locked: false };
+    this.#entries.set(id, entry);
+    return entry;
+  }
+
+  #prune(from: Entry): void {
+    let entry: Entry | null = from;
+    for (; entry && !entry.locked && !entry.children?.size; entry = entry.parent) {
+      this.#entries.delete(entry.id);
+      entry.parent?.children?.delete(entry.id);
     }
-  }
-
-  #detach(id: NodeId, { parent }: Entry): Place {
-    if (parent !== null) this.#entries.get(parent)?.children?.delete(id);
-    return parent;
   }
 }

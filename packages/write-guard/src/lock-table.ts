@@ -1,4 +1,5 @@
 import type { Writer } from '@cohabit/envelope-protocol';
+import { ChurnMap } from './churn-map.js';
 import type { NodeId, Place } from './tree.js';
 import type { TreeView } from './tree-view.js';
 
@@ -21,7 +22,7 @@ export interface Lock {
 export class LockTable {
   readonly #view: TreeView;
   readonly #onChange: () => void;
-  readonly #locks = new Map<Place, Lock>();
+  readonly #locks = new ChurnMap<Place, Lock>();
   /** By sessionId, then agentId: one key made of both would cost a string per write. */
   readonly #sessions = new Map<string, Map<string, Owner>>();
   #nextOrder = 0;
@@ -41,7 +42,7 @@ export class LockTable {
 
   /** Oldest first. */
   all(): Lock[] {
-    return [...this.#locks.values()];
+    return [...this.#locks.values()].toSorted((one, other) => one.order - other.order);
   }
 
   /** The caller has found no blocker, so a lock that is already there is this writer's. */
@@ -99,7 +100,7 @@ export class LockTable {
   }
 
   #nestedPairs(): [Lock, Lock][] {
-    const lockedAbove = this.#view.ancestorFinder((id) => this.#locks.has(id));
+    const lockedAbove = this.#view.ancestorFinder((id) => this.#locks.get(id) !== undefined);
     return this.all().flatMap((lock): [Lock, Lock][] => {
       const above = lock.place === null ? lock : this.#locks.get(lockedAbove(lock.place) ?? null);
       return above && above.owner !== lock.owner ? [[lock, above]] : [];

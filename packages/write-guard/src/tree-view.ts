@@ -57,7 +57,7 @@ export class TreeView {
           if (++steps > budget) return undefined;
           found.add(child);
         }
-        for (const child of this.#lastPlaces.childrenOf(id)) {
+        for (const { id: child } of this.#lastPlaces.childrenOf(id)) {
           if (++steps > budget) return undefined;
           if (this.#parentOf(child) === id) found.add(child);
         }

@@ -166,3 +166,15 @@ test('subscribers hear of several changes at once, until they unsubscribe', asyn
   await Promise.resolve();
   expect(listener).toHaveBeenCalledOnce();
 });
+
+test('many locks that come and go leave the others in place, oldest first', () => {
+  const guard = new WriteGuard({ tree: { parentOf: (id) => (id === 'root' ? null : 'root') } });
+  const ids = Array.from({ length: 500 }, (_, n) => `leaf-${n}`);
+  guard.requestWrite({ ...ada, target: ids });
+
+  guard.releaseWrite({ ...ada, target: ids.slice(0, -1) });
+  guard.requestWrite({ ...bob, target: 'leaf-498' });
+
+  expect(guard.heldLocks()).toEqual([{ ...ada, target: 'leaf-499' }, { ...bob, target: 'leaf-498' }]);
+  expect(guard.requestWrite({ ...bob, target: 'root' }).conflict).toEqual({ ...ada, target: 'leaf-499' });
+});
