@@ -19,7 +19,10 @@ const holder = { agentId: 'holder', sessionId: '1' };
 const writer = { agentId: 'writer', sessionId: '2' };
 
 function lockAndRelease<Request>(
-  guard: { requestWrite(request: Request): { granted: boolean }; releaseWrite(request: Request): void },
+  guard: {
+    requestWrite(request: Request): { granted: boolean };
+    releaseWrite(request: Request): void;
+  },
   request: Request,
 ): () => void {
   return () => {
@@ -38,7 +41,14 @@ function ourGuard(cards: string[], hasChildrenOf: boolean): () => void {
 
 export async function benchGuard(): Promise<void> {
   const { prototype } = await importFromNeo<{ prototype: NeoGuard }>('src/ai/WriteGuard.mjs');
-  const header = ['Locks held by another', 'Neo', 'Cohabit', 'Ratio', 'Without childrenOf', 'Ratio'];
+  const header = [
+    'Locks held by another',
+    'Neo',
+    'Cohabit',
+    'Ratio',
+    'Without childrenOf',
+    'Ratio',
+  ];
   startTable('Locking and releasing one card', header);
   for (const count of [10, 10_000]) {
     const cards = Array.from({ length: count }, (_, n) => `card-${n}`);
@@ -52,6 +62,10 @@ export async function benchGuard(): Promise<void> {
     ];
     const results = await interleaved(steps.map((step) => () => timeCalls([step])));
     const [neoMs = 0, ...ours] = results.map((median) => 1000 / median('perSecond'));
-    printRow([figure(count), duration(neoMs), ...ours.flatMap((ms) => [duration(ms), `${figure(neoMs / ms)}x`])]);
+    printRow([
+      figure(count),
+      duration(neoMs),
+      ...ours.flatMap((ms) => [duration(ms), `${figure(neoMs / ms)}x`]),
+    ]);
   }
 }

@@ -26,7 +26,9 @@ const bridges = [
 ];
 
 const machine = `${cpus().length} cores of ${cpus()[0]?.model}`;
-console.log(`Node ${process.version}, ${machine}, neo.mjs ${NEO_VERSION}. Ratios above 1 are in our favour.`);
+console.log(
+  `Node ${process.version}, ${machine}, neo.mjs ${NEO_VERSION}. Ratios above 1 are in our favour.`,
+);
 await benchRoundTrips('Round trips of plain JSON peers', bridges, connectPlainPeers);
 await benchRoundTrips('Guarded writes of our two clients', bridges, connectClients);
 await Promise.all(bridges.map((bridge) => bridge.kill()));

@@ -18,7 +18,7 @@ export async function timeCalls(callers: readonly (() => unknown)[]): Promise<Ti
   const start = performance.now();
   await Promise.all(
     callers.map(async (call) => {
-      for (let sent = performance.now(); sent < start + ROUND_MS; ) {
+      for (let sent = performance.now(); sent < start + ROUND_MS;) {
         await call();
         const answered = performance.now();
         latencies.push(answered - sent);
@@ -48,5 +48,12 @@ export async function interleaved<Figures extends Record<keyof Figures, number>>
       if (round > 0) rounds.push(figures);
     }
   }
-  return runs.map(({ rounds }) => (figure) => quantile(rounds.map((each) => each[figure]), 0.5));
+  return runs.map(
+    ({ rounds }) =>
+      (figure) =>
+        quantile(
+          rounds.map((each) => each[figure]),
+          0.5,
+        ),
+  );
 }

@@ -27,7 +27,9 @@ export const connectClients: ConnectPeers = async (url, agentCount, result) => {
   app.write('rename', { input, target: ({ id }) => id, run: () => result });
   await app.connect();
   const agents = await Promise.all(
-    agentIds(agentCount).map((agentId) => AgentClient.connect({ url, agentId, token: tokenOf(agentId) })),
+    agentIds(agentCount).map((agentId) =>
+      AgentClient.connect({ url, agentId, token: tokenOf(agentId) }),
+    ),
   );
   return {
     agents: agents.map((agent) => () => agent.call(app.id, 'rename', paramsOf(agent.agentId))),
@@ -58,7 +60,12 @@ export const connectPlainPeers: ConnectPeers = async (url, agentCount, result) =
     sockets.push(socket);
     return () =>
       new Promise((resolve, reject) => {
-        const message = { jsonrpc: '2.0', id: ++lastId, method: 'rename', params: paramsOf(agentId) };
+        const message = {
+          jsonrpc: '2.0',
+          id: ++lastId,
+          method: 'rename',
+          params: paramsOf(agentId),
+        };
         pending.set(message.id, (isResult) =>
           isResult ? resolve(undefined) : reject(new Error('A call failed.')),
         );
@@ -76,6 +83,7 @@ export const connectPlainPeers: ConnectPeers = async (url, agentCount, result) =
 async function plainSocket(url: string, onData: (data: Buffer) => void) {
   const socket = new WebSocket(url, { perMessageDeflate: false }).on('message', onData);
   let stream: Duplex | undefined;
+  let sent = 0;
   socket.on('upgrade', (response) => (stream = response.socket));
   await once(socket, 'open');
   return {
@@ -85,6 +93,7 @@ async function plainSocket(url: string, onData: (data: Buffer) => void) {
         setImmediate(() => stream?.uncork());
       }
       socket.send(text);
+      if (++sent % 32 === 0) stream?.uncork();
     },
     close: () => (socket.close(), once(socket, 'close')),
   };

@@ -8,7 +8,11 @@ export interface Contender extends Remote<BridgeProcess> {
   url: string;
 }
 
-const card = (n: number): object => ({ id: `card-${n}`, title: `The title of card ${n}`, done: false });
+const card = (n: number): object => ({
+  id: `card-${n}`,
+  title: `The title of card ${n}`,
+  done: false,
+});
 const MEGABYTE_OF_CARDS = Array.from({ length: 15_500 }, (_, n) => card(n));
 
 const WORKLOADS = [
@@ -24,7 +28,16 @@ export async function benchRoundTrips(
   contenders: readonly Contender[],
   connect: ConnectPeers,
 ): Promise<void> {
-  startTable(title, ['Work', 'Bridge', 'Calls/s', 'p50', 'p99', 'Bridge CPU/call', 'Calls/s ratio', 'CPU ratio']);
+  startTable(title, [
+    'Work',
+    'Bridge',
+    'Calls/s',
+    'p50',
+    'p99',
+    'Bridge CPU/call',
+    'Calls/s ratio',
+    'CPU ratio',
+  ]);
   for (const { name, agents, inFlight, result } of WORKLOADS) {
     const sides = await Promise.all(
       contenders.map(async ({ api, url }) => ({ api, peers: await connect(url, agents, result) })),

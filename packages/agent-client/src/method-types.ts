@@ -34,7 +34,7 @@ export type ResultOf<Method> = Method extends { run(...args: never[]): infer Res
 
 /** Params may be left out when none of them is required. */
 export type CallArguments<Method> =
-  Record<never, never> extends ParamsOf<Method>
+  {} extends ParamsOf<Method>
     ? [params?: ParamsOf<Method>, options?: CallOptions]
     : [params: ParamsOf<Method>, options?: CallOptions];
 

@@ -7,9 +7,9 @@ export interface Call {
   /** Fires when the caller cancels or leaves, and when the write loses its lock. */
   readonly signal: AbortSignal;
   /** Sends any JSON value to the caller, and restarts the caller's timeout. */
-  progress(value?: unknown): void;
+  progress: (value?: unknown) => void;
   /** Throws `lease_lost` if this write no longer holds its lock. Call it after each `await`. */
-  assertHeld(): void;
+  assertHeld: () => void;
 }
 
 export interface ReadDefinition<Params = unknown, Result = unknown, Input = Params> {

@@ -4,6 +4,7 @@ import { WebSocket } from 'ws';
 import type { OpenSocket } from './platform.js';
 
 const CLOSE_TIMEOUT_MS = 1000;
+const MAX_FRAMES_PER_WRITE = 32;
 
 export const environment: Readonly<Record<string, string | undefined>> = process.env;
 
@@ -21,6 +22,11 @@ export const openSocket: OpenSocket = (url, token, events) => {
   const inTurn = turnQueue();
   let stream: Duplex | undefined;
   let failure = '';
+  let batched = 0;
+  const flush = (): void => {
+    batched = 0;
+    stream?.uncork();
+  };
 
   socket.on('upgrade', (response) => (stream = response.socket));
   socket.on('open', () => events.onOpen());
@@ -32,12 +38,13 @@ export const openSocket: OpenSocket = (url, token, events) => {
 
   return {
     send(text) {
-      // One system call for all that is sent in this round of the event loop.
-      if (stream?.writableCorked === 0) {
-        stream.cork();
-        setImmediate(() => stream?.uncork());
+      // One system call for many frames. A full batch goes at once, so the other side can start.
+      if (batched++ === 0) {
+        stream?.cork();
+        setImmediate(flush);
       }
       socket.send(text);
+      if (batched === MAX_FRAMES_PER_WRITE) flush();
     },
     close: () => socket.close(1000),
   };

@@ -175,6 +175,12 @@ test('many locks that come and go leave the others in place, oldest first', () =
   guard.releaseWrite({ ...ada, target: ids.slice(0, -1) });
   guard.requestWrite({ ...bob, target: 'leaf-498' });
 
-  expect(guard.heldLocks()).toEqual([{ ...ada, target: 'leaf-499' }, { ...bob, target: 'leaf-498' }]);
-  expect(guard.requestWrite({ ...bob, target: 'root' }).conflict).toEqual({ ...ada, target: 'leaf-499' });
+  expect(guard.heldLocks()).toEqual([
+    { ...ada, target: 'leaf-499' },
+    { ...bob, target: 'leaf-498' },
+  ]);
+  expect(guard.requestWrite({ ...bob, target: 'root' }).conflict).toEqual({
+    ...ada,
+    target: 'leaf-499',
+  });
 });
