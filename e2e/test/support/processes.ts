@@ -1,5 +1,5 @@
 import { spawn } from 'node:child_process';
-import { mkdtempSync, rmSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -53,6 +53,7 @@ export async function serve(args: string[] = [], options?: RunOptions) {
 }
 
 export function scratchFolder(parent = tmpdir()) {
+  mkdirSync(parent, { recursive: true });
   const folder = mkdtempSync(join(parent, 'cohabit-scratch-'));
   onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
   return folder;

@@ -1,0 +1,105 @@
+import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { delimiter, dirname, join } from 'node:path';
+import * as protocol from '@cohabit/envelope-protocol';
+import ts from 'typescript';
+import { expect, test, vi } from 'vitest';
+import { node, REPOSITORY, scratchFolder, serve, start } from './support/processes.js';
+import { typeErrors } from './support/type-check.js';
+import { startBoard, startBridge } from './support/world.js';
+
+const FINISHED = 'The example ran to its end.';
+
+const filesIn = (folder: string, suffix = '') =>
+  readdirSync(join(REPOSITORY, folder)).map((name) => `${folder}/${name}${suffix}`);
+const readmes = ['packages', 'examples'].flatMap((folder) => filesIn(folder, '/README.md'));
+const pages = ['README.md', ...readmes, ...filesIn('docs')]
+  .filter((path) => path.endsWith('.md') && !path.includes('/.'))
+  .map((path) => {
+    const text = readFileSync(join(REPOSITORY, path), 'utf8');
+    const blocks = Array.from(
+      text.matchAll(/^```(.*)\n([^]*?)^```/gm),
+      ([, kind = '', code = '']) => ({ kind, code }),
+    );
+    return { path, text, blocks };
+  });
+
+const isProgram = ({ kind }: { kind: string }) => kind === 'js' || kind === 'ts';
+
+/** Each comment that starts with an arrow is a line that the program must print. */
+async function runProgram(code: string, kind: string, folder: string) {
+  const file = join(folder, `${crypto.randomUUID()}.mjs`);
+  const compiled = kind === 'ts' ? ts.transpile(code, { target: ts.ScriptTarget.ESNext }) : code;
+  writeFileSync(file, `${compiled}\nconsole.log('${FINISHED}');`);
+  // It may stay up, as an app does, for the examples after it.
+  const { printed, output } = node([file], { env: { PORT: '0' } });
+  await printed(new RegExp(FINISHED));
+  const promised = Array.from(code.matchAll(/\/\/ → (.*)/g), ([, line]) => line);
+  expect(output).toEqual({ stdout: [...promised, FINISHED, ''].join('\n'), stderr: '' });
+}
+
+/** Lines that start with `npm` install, start or test the repository itself. */
+async function runCommands(code: string, cwd: string) {
+  const env = { PATH: join(REPOSITORY, 'node_modules/.bin') + delimiter + process.env.PATH };
+  for (const line of code.split('\n').filter((each) => each && !each.startsWith('npm '))) {
+    const serveFlags = /cohabit serve(.*)/.exec(line)?.[1]?.split(' ').filter(Boolean);
+    if (serveFlags) await serve(serveFlags, { cwd });
+    else expect(await start('bash', ['-c', line], { env, cwd }).ended).toMatchObject({ code: 0 });
+  }
+}
+
+test.for(pages.filter(({ text }) => /^```(js|ts|sh)$/m.test(text)))(
+  'the examples in $path run, and print what they say',
+  async ({ text, blocks }) => {
+    const { url } = await startBridge();
+    vi.stubEnv('COHABIT_URL', url);
+    if (!text.includes("new AppClient({ name: 'board'")) await startBoard(url);
+    // Where the packages resolve.
+    const folder = scratchFolder(join(REPOSITORY, '.cache'));
+
+    for (const { kind, code } of blocks) {
+      if (isProgram({ kind })) await runProgram(code, kind, folder);
+      else if (kind === 'sh') await runCommands(code, folder);
+    }
+  },
+);
+
+test('every example also compiles as strict TypeScript', () => {
+  const sources = pages.flatMap(({ path, blocks }) =>
+    blocks.filter(isProgram).map(({ code }, n) => [`${path}.${n}.mts`, code]),
+  );
+  expect(sources.length).toBeGreaterThan(5);
+  expect(typeErrors(Object.fromEntries(sources))).toEqual([]);
+});
+
+test.for(['AgentToBridge', 'BridgeToApp', 'AppToBridge', 'BridgeToAgent', 'LinkFrame'] as const)(
+  'the frames shown for %s are valid, and have no field that it lacks',
+  (union) => {
+    const block = pages
+      .flatMap(({ blocks }) => blocks)
+      .find(({ kind }) => kind === `jsonl ${union}`);
+    const frames = (block?.code ?? '')
+      .trim()
+      .split('\n')
+      .map((line) => JSON.parse(line));
+    expect(frames.map((frame) => protocol[union].parse(frame))).toEqual(frames);
+  },
+);
+
+test('the table of errors has every reason, with its code', () => {
+  const text = readFileSync(join(REPOSITORY, 'docs/errors.md'), 'utf8');
+  const rows = Array.from(text.matchAll(/^\| `(\w+)` +\| (-\d+)/gm), ([, reason, code]) => [
+    reason,
+    Number(code),
+  ]);
+  expect(Object.fromEntries(rows)).toEqual(protocol.ERROR_CODES);
+});
+
+test('every link between files leads somewhere', () => {
+  const targets = pages.flatMap(({ path, text }) =>
+    Array.from(text.matchAll(/\]\((?!https?:)([^)#]+)/g), ([, link = '']) =>
+      join(dirname(path), link),
+    ),
+  );
+  expect(targets.length).toBeGreaterThan(10);
+  expect(targets.filter((target) => !existsSync(join(REPOSITORY, target)))).toEqual([]);
+});
