@@ -1,6 +1,13 @@
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { delimiter, dirname, join } from 'node:path';
-import * as protocol from '@cohabit/envelope-protocol';
+import {
+  AgentToBridge,
+  AppToBridge,
+  BridgeToAgent,
+  BridgeToApp,
+  ERROR_CODES,
+  LinkFrame,
+} from '@cohabit/envelope-protocol';
 import ts from 'typescript';
 import { expect, test, vi } from 'vitest';
 import { node, REPOSITORY, scratchFolder, serve, start } from './support/processes.js';
@@ -71,9 +78,9 @@ test('every example also compiles as strict TypeScript', () => {
   expect(typeErrors(Object.fromEntries(sources))).toEqual([]);
 });
 
-test.for(['AgentToBridge', 'BridgeToApp', 'AppToBridge', 'BridgeToAgent', 'LinkFrame'] as const)(
+test.for(Object.entries({ AgentToBridge, BridgeToApp, AppToBridge, BridgeToAgent, LinkFrame }))(
   'the frames shown for %s are valid, and have no field that it lacks',
-  (union) => {
+  ([union, schema]) => {
     const block = pages
       .flatMap(({ blocks }) => blocks)
       .find(({ kind }) => kind === `jsonl ${union}`);
@@ -81,7 +88,7 @@ test.for(['AgentToBridge', 'BridgeToApp', 'AppToBridge', 'BridgeToAgent', 'LinkF
       .trim()
       .split('\n')
       .map((line) => JSON.parse(line));
-    expect(frames.map((frame) => protocol[union].parse(frame))).toEqual(frames);
+    expect(frames.map((frame) => schema.parse(frame))).toEqual(frames);
   },
 );
 
@@ -91,7 +98,7 @@ test('the table of errors has every reason, with its code', () => {
     reason,
     Number(code),
   ]);
-  expect(Object.fromEntries(rows)).toEqual(protocol.ERROR_CODES);
+  expect(Object.fromEntries(rows)).toEqual(ERROR_CODES);
 });
 
 test('every link between files leads somewhere', () => {
