@@ -5,6 +5,7 @@ import { Bridge, type BridgeEvent } from '@cohabit/bridge-server';
 import { neoToken } from '@cohabit/e2e';
 import { SignJWT, UnsecuredJWT } from 'jose';
 import { describe, expect, test, vi } from 'vitest';
+import { cableTo } from './support/cable.js';
 import { dialAgent, rawAgent, rawApp, RawPeer } from './support/raw-peer.js';
 import { failureOf, join, newApp, startApp, startBoard, startBridge } from './support/world.js';
 
@@ -180,6 +181,16 @@ describe('scope', () => {
     );
   });
 
+  test('an agent may hold all its calls to reads', async () => {
+    const { url } = await startBridge();
+    await startBoard(url);
+    const agent = await join(url, 'ada', { readOnly: true });
+
+    expect(await agent.call('board', 'get_board')).toHaveProperty('columns');
+    const write = agent.call('board', 'clear_board', {}, { readOnly: false });
+    expect((await failureOf(write)).reason).toBe('forbidden');
+  });
+
   test('a read-only call never reaches an app that has not said it will enforce that', async () => {
     const { url } = await startBridge();
     const app = await rawApp(url);
@@ -255,6 +266,18 @@ describe('apps', () => {
   test('a bad token is not forgiven by local mode', async () => {
     const { url } = await startBridge();
     await expectRefused(new RawPeer(`${url}/?appWorkerId=a&token=garbage`), /not an EdDSA JWT/);
+  });
+
+  test('a refusal that takes long to arrive is still a refusal', async () => {
+    const { port } = await startBridge({ localMode: false });
+    const { url } = await cableTo(port, { delayMs: 300 });
+
+    const errors = await Promise.all([
+      failureOf(newApp(url).connect()),
+      failureOf(join(url, 'ada', { token: 'not.a.token' })),
+    ]);
+
+    expect(errors.map(({ reason }) => reason)).toEqual(['forbidden', 'forbidden']);
   });
 
   test('a refused app gets one error that names the fix, and does not dial again', async () => {

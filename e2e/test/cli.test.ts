@@ -41,6 +41,13 @@ describe('serve', () => {
     expect(stderr).not.toContain(token);
   });
 
+  test('outlives the reader of its log', async () => {
+    const { url, child } = await serve();
+    child.stderr.destroy();
+    await startBoard(url);
+    expect(await (await join(url)).call('board', 'get_board')).toHaveProperty('columns');
+  });
+
   test('leaves a busy port alone, and names it and the flag', async () => {
     const { port, server } = await occupyPort();
     const { code, stderr } = await cohabit(['serve', '--port', String(port)]);
@@ -221,4 +228,9 @@ test.for([
     stdout: '',
     stderr: expect.stringMatching(cause),
   });
+});
+
+test('with --json, a wrong flag is a line of JSON too', async () => {
+  const { code, stdout } = await cohabit(['call', 'board', 'x', '--timeout', 'x', '--json']);
+  expect([code, JSON.parse(stdout).error.reason]).toEqual([2, 'usage']);
 });

@@ -7,7 +7,7 @@ import { portOf } from '@cohabit/e2e';
 import { expect, onTestFinished, test } from 'vitest';
 import { WebSocketServer } from 'ws';
 import { RawPeer } from './support/raw-peer.js';
-import { failureOf, join, startBoard, startBridge } from './support/world.js';
+import { failureOf, join, occupyPort, startBoard, startBridge } from './support/world.js';
 
 async function startSite() {
   const server = createServer((_request, response) => response.end('the site'));
@@ -40,7 +40,7 @@ test("an attached Bridge serves its path, and leaves the server's other traffic 
 test('a dial to a path that nobody serves fails instead of hanging', async () => {
   const { origin } = await startSite();
   const error = await failureOf(join(`${origin}/wrong`));
-  expect(error).toMatchObject({ reason: 'no_bridge', message: expect.stringContaining('404') });
+  expect(error).toMatchObject({ reason: 'no_bridge', message: expect.stringMatching(/404.*path/) });
 });
 
 test('closing the Bridge ends its connections, and leaves the server as it was', async () => {
@@ -56,6 +56,17 @@ test('closing the Bridge ends its connections, and leaves the server as it was',
   expect(app.guard.heldLocks()).toEqual([]);
   expect(server.listenerCount('upgrade')).toBe(0);
   expect(await (await fetch(origin)).text()).toBe('the site');
+});
+
+test('closing a Bridge that is about to listen leaves the port free', async () => {
+  const { port, release } = await occupyPort();
+  await release();
+  const bridge = new Bridge({ publicKey: loadLocalKey().publicKey });
+
+  const [error] = await Promise.all([failureOf(bridge.listen({ port })), bridge.close()]);
+
+  expect(error.message).toMatch(/is closed/);
+  expect(await startBridge({}, port)).toHaveProperty('port', port);
 });
 
 const addresses = Object.values(networkInterfaces()).flatMap((list) => list ?? []);

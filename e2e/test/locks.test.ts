@@ -77,11 +77,18 @@ test.for(['none', 'all'])('the id "%s" from a caller does not get past the guard
     target: (params) => params.id,
     run: () => null,
   });
-  await agent.call('app', 'put', { id: 'none' });
+  await agent.call('app', 'put', { id });
 
   const error = await failureOf((await join(url)).call('app', 'put', { id }));
 
   expect(error.reason).toBe('conflict');
+});
+
+test("a target function's own 'all' ends with its handler", async () => {
+  const { app, agent } = await startTrio();
+  app.write<{ id?: string }>('clear', { target: ({ id }) => id ?? 'all', run: () => null });
+  await agent.call('app', 'clear');
+  expect(app.guard.heldLocks()).toEqual([]);
 });
 
 test('a target function that throws or gives no id refuses the write', async () => {
@@ -112,6 +119,27 @@ test('a writer that leaves while its params are being checked takes no lock', as
   await failure;
   expect(await observer.call('app', 'cohabit.locks')).toEqual({ locks: [] });
   expect(run).not.toHaveBeenCalled();
+});
+
+test('a writer that leaves while a wrapper of handleRequest waits takes no lock', async () => {
+  const { url, app, agent } = await startTrio();
+  const [entered, resume] = [gate(), gate()];
+  const handleRequest = app.handleRequest.bind(app);
+  app.handleRequest = async (method, params, context) => {
+    if (method === 'put') await (entered.open(), resume.opened);
+    return handleRequest(method, params, context);
+  };
+  app.write('put', { target: () => 'node', run: () => null });
+  const observer = await join(url);
+  const failure = failureOf(agent.call('app', 'put'));
+  await entered.opened;
+  await agent.close();
+  await observer.call('app', 'cohabit.locks');
+
+  resume.open();
+
+  await failure;
+  expect(await observer.call('app', 'cohabit.locks')).toEqual({ locks: [] });
 });
 
 test("a writer's locks are free by the time that its close resolves", async () => {

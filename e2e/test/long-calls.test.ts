@@ -1,8 +1,10 @@
 import { once } from 'node:events';
+import { writeFileSync } from 'node:fs';
 import type { Call } from '@cohabit/app-client';
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { expect, test, vi } from 'vitest';
+import { node, REPOSITORY, scratchFolder } from './support/processes.js';
 import { rawAgent } from './support/raw-peer.js';
-import { failureOf, gate, join, startTrio } from './support/world.js';
+import { failureOf, fakeTimeouts, gate, join, startBridge, startTrio } from './support/world.js';
 
 /** An app whose `slow_read` and `slow_write` run until the test lets them finish. */
 async function startSlowApp() {
@@ -20,16 +22,12 @@ async function startSlowApp() {
   return { ...trio, started: started.opened, finish: finish.open };
 }
 
-function fakeTimeouts() {
-  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
-  onTestFinished(() => void vi.useRealTimers());
-}
-
 test("aborting rejects the call and fires the handler's signal", async () => {
   const { agent, started } = await startSlowApp();
   const controller = new AbortController();
   const failure = failureOf(agent.call('app', 'slow_write', {}, { signal: controller.signal }));
-  const aborted = once((await started).signal, 'abort');
+  const call = await started;
+  const aborted = once(call.signal, 'abort');
 
   controller.abort();
 
@@ -38,6 +36,7 @@ test("aborting rejects the call and fires the handler's signal", async () => {
     message: expect.stringMatching(/may have run/),
   });
   await aborted;
+  expect(() => call.assertHeld()).toThrow(expect.objectContaining({ reason: 'cancelled' }));
 });
 
 test('a call that was aborted beforehand is never sent', async () => {
@@ -100,6 +99,29 @@ test('progress reaches the caller in order, and restarts its timeout', async () 
 
   expect(await result).toBe('finished');
   expect(onProgress.mock.calls).toEqual([[{ done: 1 }], [{ done: 2 }], [{ done: 3 }]]);
+});
+
+test('progress leaves a synchronous handler while it still runs', async () => {
+  const { url } = await startBridge();
+  const receipt = `${scratchFolder()}/receipt`;
+  const script = `
+    import { existsSync } from 'node:fs';
+    import { AppClient } from '@cohabit/app-client';
+    const app = new AppClient({ name: 'app' });
+    app.read('crunch', {
+      run({ receipt }, context, call) {
+        call.progress();
+        while (!existsSync(receipt));
+        return 'done';
+      },
+    });
+    await app.connect();`;
+  node(['--input-type=module', '-e', script], { cwd: REPOSITORY, env: { COHABIT_URL: url } });
+  const agent = await join(url);
+  await agent.waitForApp('app');
+
+  const onProgress = () => writeFileSync(receipt, '');
+  expect(await agent.call('app', 'crunch', { receipt }, { onProgress })).toBe('done');
 });
 
 test('when the caller leaves, the signal fires and assertHeld throws', async () => {

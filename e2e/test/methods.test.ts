@@ -36,6 +36,21 @@ describe('params', () => {
     expect(app.guard.heldLocks()).toMatchObject([{ target: 'card' }]);
   });
 
+  test.for([
+    ['zod', (check: () => Promise<boolean>) => z.object({}).refine(check)],
+    ['zod/mini', (check: () => Promise<boolean>) => zMini.object({}).check(zMini.refine(check))],
+  ] as const)(
+    'an async check of %s runs once, and its failure stays in the call',
+    async ([, make]) => {
+      const { app, agent } = await startTrio();
+      const check = vi.fn(() => Promise.reject(new Error('The database is down.')));
+      app.read('find', { input: make(check), run: () => null });
+
+      await expect(agent.call('app', 'find')).rejects.toThrow('The database is down.');
+      expect(check).toHaveBeenCalledOnce();
+    },
+  );
+
   test('absent params count as an empty object', async () => {
     const { app, agent } = await startTrio();
     app.read('list', {
@@ -165,6 +180,8 @@ describe('results and failures', () => {
   test.for([
     ['cyclic', cyclic, 'handler_failed'],
     ['a BigInt', 1n, 'handler_failed'],
+    ['not awaited', [Promise.resolve(1)], 'handler_failed'],
+    ['keyed by objects', new Map([[{}, 1]]), 'handler_failed'],
     ['over the frame limit', 'é'.repeat(6000), 'too_large'],
   ] as const)('a result that is %s fails that call alone', async ([, value, reason]) => {
     const { app, agent } = await startTrio({ limits: { maxFrameBytes: 10_000 } });
@@ -203,6 +220,30 @@ describe('results and failures', () => {
       expect(await agent.call('app', 'nothing')).toBeNull();
     },
   );
+
+  test('a Map, a Set and an Error keep their content, in params and in results', async () => {
+    const { app, agent } = await startTrio();
+    const value = {
+      tags: new Map([[1, new Set(['a'])]]),
+      failed: [new RangeError('No.')],
+      none: {},
+    };
+    app.read('echo', { run: (params) => [params, value] });
+
+    const json = { tags: { 1: ['a'] }, failed: [{ name: 'RangeError', message: 'No.' }], none: {} };
+    expect(await agent.call('app', 'echo', value)).toEqual([json, json]);
+  });
+
+  test('a call without a schema does not overtake one with a schema', async () => {
+    const { app, agent } = await startTrio();
+    const order: string[] = [];
+    app.write('checked', { input: z.object({}), target: 'none', run: () => order.push('checked') });
+    app.write('plain', { target: 'none', run: () => order.push('plain') });
+
+    await Promise.all([agent.call('app', 'checked'), agent.call('app', 'plain')]);
+
+    expect(order).toEqual(['checked', 'plain']);
+  });
 
   test('calls sent together run in order, and each result is as it was at its turn', async () => {
     const { url, app } = await startTrio();

@@ -7,6 +7,7 @@ import { node, REPOSITORY, serve } from './support/processes.js';
 import { rawAgent, rawApp } from './support/raw-peer.js';
 import {
   failureOf,
+  fakeTimeouts,
   gate,
   join,
   newApp,
@@ -57,6 +58,57 @@ test('after the Bridge is killed and restarted, both clients return and no old l
   expect(app.guard.heldLocks()).toEqual([{ ...writerOf(bob), target: 'card-1' }]);
 });
 
+test('after a restart, a call waits for an app that returns later than the agent', async () => {
+  const { bridge, url, port } = await startBridge();
+  const cable = await cableTo(port);
+  await startBoard(cable.url);
+  const agent = await join(url);
+  cable.stall();
+  const session = agent.sessionId;
+  await bridge.close();
+  cable.unplug();
+  await startBridge({}, port);
+  await expect.poll(() => agent.sessionId ?? session).not.toBe(session);
+
+  const call = agent.call('board', 'get_card', { id: 'card-1' });
+  expect((await failureOf(agent.call('other', 'get_card'))).reason).toBe('app_not_found');
+  cable.plugIn();
+
+  expect(await call).toHaveProperty('id', 'card-1');
+});
+
+test('a lock of a writer that left meanwhile does not push out one that a move nested in it', async () => {
+  const { url, port } = await startBridge();
+  const cable = await cableTo(port);
+  const { app, board } = await startBoard(cable.url);
+  const [leaver, stayer] = [await join(url), await join(url)];
+  await leaver.call('board', 'add_card', { column: 'done', title: 'x' });
+  await stayer.call('board', 'rename_card', { id: 'card-1', title: 'x' });
+  cable.unplug();
+  await expect.poll(() => stayer.apps()).toEqual([]);
+  await leaver.close();
+
+  board.moveCard('card-1', 'done');
+  cable.plugIn();
+
+  await expect.poll(() => stayer.apps().length > 0 && app.connected).toBe(true);
+  expect(app.guard.heldLocks()).toEqual([{ ...writerOf(stayer), target: 'card-1' }]);
+});
+
+test('an app that is refused on its return frees its locks', async () => {
+  const { url, port } = await startBridge();
+  const cable = await cableTo(port);
+  let token = await mintToken({ subject: 'board', role: 'app' });
+  const { app } = await startBoard(cable.url, { token: () => token });
+  await (await join(url)).call('board', 'rename_card', { id: 'card-1', title: 'x' });
+
+  token = 'no.longer.valid';
+  cable.unplug();
+  cable.plugIn();
+
+  await expect.poll(() => app.guard.heldLocks()).toEqual([]);
+});
+
 test('an app that was away keeps the locks of writers that stayed, and drops the others', async () => {
   const { url, port } = await startBridge();
   const cable = await cableTo(port);
@@ -88,6 +140,44 @@ test('an app that frees locks only when told hears of writers that left while it
   const after = await rawApp(url);
 
   expect(await after.next('agent_disconnected')).toMatchObject(agent.writer);
+});
+
+test('a plain app that returns with a fresh token is still the same app', async () => {
+  const { url } = await startBridge();
+  const dial = async (ttlMs: number) =>
+    rawApp(url, 'id', `&token=${await mintToken({ subject: 'app', role: 'app', ttlMs })}`);
+  const before = await dial(60_000);
+  const [ada, bob] = [await rawAgent(url), await rawAgent(url)];
+  ada.call('app', 1, 'ask');
+  await before.next('agent_message');
+  await before.close();
+  await ada.close();
+
+  const after = await dial(120_000);
+  bob.call('app', 1, 'ask');
+  const { id } = (await after.next('agent_message')).message;
+  after.send({ id: 1, result: 'for Ada' });
+  after.send({ id, result: 'for Bob' });
+
+  expect(await bob.nextAnswer()).toMatchObject({ id: 1, result: 'for Bob' });
+  expect(await after.next('agent_disconnected')).toMatchObject(ada.writer);
+});
+
+test("a call that was lost with one of an app's sockets gets outcome_unknown", async () => {
+  const { url } = await startBridge();
+  const [agent, older] = [await rawAgent(url), await rawApp(url)];
+  agent.call('raw-app', 'lost', 'ask');
+  await older.next('agent_message');
+  const newer = await rawApp(url);
+  agent.call('raw-app', 'slow', 'ask');
+  await newer.next('agent_message');
+
+  await older.close();
+
+  const lost = await agent.nextAnswer();
+  expect([lost.id, lost.error.data.reason]).toEqual(['lost', 'outcome_unknown']);
+  newer.send({ id: 'slow', result: 'done' });
+  expect(await agent.nextAnswer()).toEqual({ id: 'slow', result: 'done' });
 });
 
 test('a write whose socket drops ran once, and its caller gets outcome_unknown', async () => {
@@ -165,6 +255,20 @@ test('a token function that fails is asked again', async () => {
   const token = vi.fn(() => mintToken({ subject: 'app', role: 'app' }));
   token.mockRejectedValueOnce(new Error('The token service is down.'));
   expect((await startApp(url, { token })).connected).toBe(true);
+});
+
+test('a token function that hangs is reported, and asked again', async () => {
+  const { url } = await startBridge({ localMode: false });
+  const token = vi.fn(() => mintToken({ subject: 'app', role: 'app' }));
+  token.mockReturnValueOnce(new Promise(() => {}));
+  const onError = vi.fn();
+  fakeTimeouts();
+  const connecting = newApp(url, { token, onError }).connect();
+
+  vi.advanceTimersByTime(11_000);
+
+  await connecting;
+  expect(onError.mock.calls[0]?.[0].message).toMatch(/token function gave nothing/);
 });
 
 test('connect, close and connect in one breath leave one connection', async () => {

@@ -187,6 +187,9 @@ describe('targets', () => {
     const agent = await join(url);
 
     expect(await agent.call('board', 'cohabit.describe')).toHaveProperty('id', app.id);
+    expect(await agent.waitForApp('board')).toHaveProperty('id', app.id);
+    await app.close();
+    expect((await failureOf(agent.call('board', 'get_board'))).reason).toBe('app_not_found');
   });
 
   test('waitForApp resolves when the app comes, and otherwise says which are there', async () => {

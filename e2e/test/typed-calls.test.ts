@@ -10,6 +10,7 @@ test("with typeof an app's methods, names, params and results are checked", () =
     const methods = {
       list: read({ run: async () => [{ id: 'a', at: new Date() }] }),
       page: read({ input: z.object({ size: z.number().default(5) }), run: ({ size }) => size + 1 }),
+      tags: read({ run: () => new Map([['a', new Set([1])]]) }),
       plain: read({ run: (params: { id: string }) => params.id }),
       rename: write({
         input: z.object({ id: z.string(), title: z.string() }),
@@ -22,6 +23,7 @@ test("with typeof an app's methods, names, params and results are checked", () =
 
     const list: { id: string; at: string }[] = await agent.call('app', 'list');
     const dates: { at: Date }[] = await agent.call('app', 'list'); // wrong
+    const tags: Record<string, number[]> = await agent.call('app', 'tags');
     const page: number = await agent.call('app', 'page');
     const nothing: null = await agent.call('app', 'rename', { id: 'a', title: 'b' });
     const { locks } = await agent.call('app', 'cohabit.locks');

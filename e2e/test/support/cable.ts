@@ -1,17 +1,25 @@
 import { once } from 'node:events';
 import { connect, createServer, type Socket } from 'node:net';
+import { Transform } from 'node:stream';
 import { portOf } from '@cohabit/e2e';
 import { onTestFinished } from 'vitest';
 
+function delayed(delayMs: number) {
+  return new Transform({
+    transform: (chunk, _encoding, pass) => void setTimeout(pass, delayMs, null, chunk),
+  });
+}
+
 /** A TCP relay to a Bridge, so that a test can cut one peer's connection and no other. */
-export async function cableTo(bridgePort: number) {
+export async function cableTo(bridgePort: number, { delayMs = 0 } = {}) {
   const sockets = new Set<Socket>();
   let isPluggedIn = true;
-  const server = createServer((near) => {
+  const server = createServer({ allowHalfOpen: delayMs > 0 }, (near) => {
     if (!isPluggedIn) return void near.destroy();
     const far = connect(bridgePort, '127.0.0.1');
     for (const socket of [near, far]) sockets.add(socket.on('error', () => {}));
-    near.pipe(far).pipe(near);
+    far.pipe(near);
+    (delayMs ? near.pipe(delayed(delayMs)) : near).pipe(far);
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
 

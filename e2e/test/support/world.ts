@@ -6,7 +6,7 @@ import { AppClient, type AppClientOptions } from '@cohabit/app-client';
 import { Bridge, type BridgeOptions } from '@cohabit/bridge-server';
 import { portOf } from '@cohabit/e2e';
 import { Board, boardApp } from '@cohabit/example-board';
-import { onTestFinished } from 'vitest';
+import { onTestFinished, vi } from 'vitest';
 
 // Whatever is started here ends with the test that started it.
 
@@ -63,6 +63,11 @@ export function gate<Value = void>() {
   let open!: (value: Value) => void;
   const opened = new Promise<Value>((resolve) => (open = resolve));
   return { open, opened };
+}
+
+export function fakeTimeouts() {
+  vi.useFakeTimers({ toFake: ['setTimeout', 'clearTimeout'] });
+  onTestFinished(() => void vi.useRealTimers());
 }
 
 export function failureOf(promise: Promise<unknown>) {

@@ -2,12 +2,11 @@ import { bridgeUrl, randomId, type Connection } from '@cohabit/bridge-link';
 import {
   appNotFound,
   CohabitError,
-  DEFAULT_CALL_TIMEOUT_MS,
   type AgentToBridge,
   type AppInfo,
 } from '@cohabit/envelope-protocol';
 import { defaultToken } from '#default-token';
-import { BridgeView } from './bridge-view.js';
+import { BridgeView, RECONNECT_WAIT_MS } from './bridge-view.js';
 import type {
   CallArguments,
   MethodName,
@@ -16,25 +15,26 @@ import type {
   ResultOf,
   UntypedMethods,
 } from './method-types.js';
+import { checkConnectOptions, timeoutOf } from './options.js';
 import type { AppNotification, CallOptions, ConnectOptions } from './options.js';
 import { cancelledUnsent } from './waiting.js';
-
-/** How long a call waits, unsent, for a connection that is being remade. */
-const RECONNECT_WAIT_MS = 5000;
 
 /** One writer. With `typeof` an app's method table as `Methods`, its calls are type-checked. */
 export class AgentClient<Methods extends Record<keyof Methods, MethodShape> = UntypedMethods> {
   readonly #bridge: BridgeView;
   readonly #askedId: string;
+  readonly #isReadOnly: boolean;
 
   private constructor({
     url: givenUrl,
     token,
     agentId = `agent-${randomId(3)}`,
+    readOnly = false,
     onError,
   }: ConnectOptions) {
     const url = bridgeUrl(givenUrl);
     this.#askedId = agentId;
+    this.#isReadOnly = readOnly;
     this.#bridge = new BridgeView(
       {
         url,
@@ -51,6 +51,7 @@ export class AgentClient<Methods extends Record<keyof Methods, MethodShape> = Un
   static async connect<Methods extends Record<keyof Methods, MethodShape> = UntypedMethods>(
     options: ConnectOptions = {},
   ): Promise<AgentClient<Methods>> {
+    checkConnectOptions(options);
     const agent = new AgentClient<Methods>(options);
     try {
       await agent.#bridge.link.connect();
@@ -104,11 +105,18 @@ export class AgentClient<Methods extends Record<keyof Methods, MethodShape> = Un
     params?: unknown,
     options: CallOptions = {},
   ): Promise<unknown> {
-    const { signal, readOnly, onProgress } = options;
+    if (typeof app !== 'string' || typeof method !== 'string') {
+      throw new CohabitError(
+        'invalid_request',
+        "Call it as call(app, method, params), with the app's name or id and the method's name as strings.",
+      );
+    }
     const timeoutMs = timeoutOf(options);
+    const { signal, onProgress } = options;
+    const readOnly = this.#isReadOnly || options.readOnly;
     const connection =
-      this.#bridge.ready() ??
-      (await this.#whenReady(Math.min(timeoutMs, RECONNECT_WAIT_MS), signal));
+      this.#bridge.ready(app) ??
+      (await this.#whenReady(Math.min(timeoutMs, RECONNECT_WAIT_MS), signal, app));
     if (signal?.aborted) throw cancelledUnsent(signal);
     if (readOnly && !connection.isCohabit) {
       throw new CohabitError(
@@ -136,17 +144,17 @@ export class AgentClient<Methods extends Record<keyof Methods, MethodShape> = Un
 
   /** Disconnects, which frees this writer's locks in every app. Pending calls are rejected. */
   close(): Promise<void> {
-    const closing = this.#bridge.link.close();
-    this.#bridge.waiting.stateChanged();
-    return closing;
+    return this.#bridge.link.close();
   }
 
-  async #whenReady(timeoutMs: number, signal?: AbortSignal): Promise<Connection<AgentToBridge>> {
-    const connection = await this.#bridge.waiting.until(
-      () => this.#bridge.ready(),
-      timeoutMs,
-      signal,
-    );
+  async #whenReady(
+    timeoutMs: number,
+    signal?: AbortSignal,
+    app?: string,
+  ): Promise<Connection<AgentToBridge>> {
+    const bridge = this.#bridge;
+    const connection =
+      (await bridge.waiting.until(() => bridge.ready(app), timeoutMs, signal)) ?? bridge.ready();
     if (!connection) throw this.#noBridge();
     return connection;
   }
@@ -157,12 +165,4 @@ export class AgentClient<Methods extends Record<keyof Methods, MethodShape> = Un
       `No Bridge answers at ${this.#bridge.link.address}, so nothing was sent. Start it with "cohabit serve", then try again.`,
     );
   }
-}
-
-function timeoutOf({ timeoutMs = DEFAULT_CALL_TIMEOUT_MS }: CallOptions): number {
-  if (timeoutMs > 0) return timeoutMs;
-  throw new CohabitError(
-    'invalid_request',
-    `timeoutMs is ${timeoutMs}. Give a number above 0, or Infinity.`,
-  );
 }

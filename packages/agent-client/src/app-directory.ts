@@ -4,6 +4,8 @@ import { ambiguousApp, appNotFound, type AppInfo } from '@cohabit/envelope-proto
 export class AppDirectory {
   readonly #apps = new Map<string, AppInfo>();
   readonly #readMethods = new Map<string, ReadonlySet<string>>();
+  /** The ids and names of apps that were on an earlier connection, and have not been seen since. */
+  #missing = new Set<string>();
 
   list(): AppInfo[] {
     return Array.from(this.#apps.values(), (app) => ({ ...app }));
@@ -11,6 +13,8 @@ export class AppDirectory {
 
   add(app: AppInfo): void {
     this.#apps.set(app.id, app);
+    this.#missing.delete(app.id);
+    this.#missing.delete(app.name);
   }
 
   remove(id: string): void {
@@ -18,7 +22,12 @@ export class AppDirectory {
     this.#readMethods.delete(id);
   }
 
-  clear(): void {
+  isMissing(target: string): boolean {
+    return this.#missing.has(target);
+  }
+
+  connectionLost(): void {
+    this.#missing = new Set(this.list().flatMap(({ id, name }) => [id, name]));
     this.#apps.clear();
     this.#readMethods.clear();
   }
@@ -33,13 +42,16 @@ export class AppDirectory {
     return apps.length > 0 && apps.every(({ id }) => this.#readMethods.get(id)?.has(method));
   }
 
+  /** All that the Bridge may take `target` for. Those with that name come last. */
   matching(target: string): AppInfo[] {
     const byId = this.#apps.get(target);
-    return byId ? [byId] : [...this.#apps.values()].filter(({ name }) => name === target);
+    const named = [...this.#apps.values()].filter(({ name }) => name === target);
+    return byId && byId.name !== target ? [byId, ...named] : named;
   }
 
   /** For a Bridge that routes by id alone. */
   idOf(target: string): string {
+    if (this.#apps.has(target)) return target;
     const [app, ...others] = this.matching(target);
     if (!app) throw appNotFound(target, this.list());
     if (others.length > 0) throw ambiguousApp(target, [app, ...others]);

@@ -19,6 +19,9 @@ import { Waiting } from './waiting.js';
 /** The Bridge of Neo.mjs lists its apps right after the greeting, but never says that it is done. */
 const PRESENCE_GRACE_MS = 50;
 
+/** How long a call waits, unsent, for a connection that is being remade: its own or its app's. */
+export const RECONNECT_WAIT_MS = 5000;
+
 /** What an agent knows of its Bridge, kept up to date from the frames that arrive. */
 export class BridgeView {
   readonly link: BridgeLink<AgentToBridge>;
@@ -29,6 +32,7 @@ export class BridgeView {
   /** The agentId that the Bridge last read from the token. */
   verifiedId: string | undefined;
   #knowsWhoIsHere = false;
+  #connectedAt = 0;
   #presenceTimer: ReturnType<typeof setTimeout> | undefined;
 
   constructor(options: LinkOptions, onError?: (error: CohabitError) => void) {
@@ -36,21 +40,23 @@ export class BridgeView {
       onConnect: (connection) => this.#connected(connection),
       onFrame: (frame) => this.#receive(frame),
       onDisconnect: (reason) => this.#disconnected(reason),
-      onError: (error) => {
-        this.waiting.stateChanged();
-        onError?.(error);
-      },
+      onStop: () => this.waiting.stateChanged(),
+      onError: (error) => onError?.(error),
     });
   }
 
-  /** The connection, once it is fit for calls. Throws if there will never be one. */
-  ready(): Connection<AgentToBridge> | undefined {
+  /** The connection, once it is fit for calls to `app`. Throws if there will never be one. */
+  ready(app?: string): Connection<AgentToBridge> | undefined {
     if (this.link.stoppedBecause) throw this.link.stoppedBecause;
+    // After a Bridge restarts, an agent may be back sooner than the app.
+    const awaitsApp = app !== undefined && this.apps.isMissing(app);
+    if (awaitsApp && performance.now() - this.#connectedAt < RECONNECT_WAIT_MS) return undefined;
     return this.#knowsWhoIsHere ? this.link.connection : undefined;
   }
 
   #connected({ isCohabit, info }: Connection<AgentToBridge>): void {
     this.verifiedId = info?.agentId;
+    this.#connectedAt = performance.now();
     clearTimeout(this.#presenceTimer);
     if (!isCohabit)
       this.#presenceTimer = setTimeout(() => this.#presenceComplete(), PRESENCE_GRACE_MS);
@@ -65,7 +71,7 @@ export class BridgeView {
     clearTimeout(this.#presenceTimer);
     this.#knowsWhoIsHere = false;
     this.calls.connectionLost(reason);
-    this.apps.clear();
+    this.apps.connectionLost();
   }
 
   #receive(frame: unknown): void {
@@ -77,7 +83,9 @@ export class BridgeView {
         return this.waiting.stateChanged();
       case 'app_disconnected':
         this.apps.remove(frame.appWorkerId);
-        return this.calls.appLeft(frame.appWorkerId);
+        // Our own Bridge has answered its calls already. That of Neo.mjs never does.
+        if (!this.link.connection?.isCohabit) this.calls.appLeft(frame.appWorkerId);
+        return;
       case 'read_methods':
         return this.apps.setReadMethods(frame.appWorkerId, frame.names);
       case 'presence_complete':

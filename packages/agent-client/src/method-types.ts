@@ -47,14 +47,16 @@ type JsonifiedValue<Value> = unknown extends Value
 /** A value as it is after a trip through JSON: a date is a string, and methods are gone. */
 export type Jsonified<Value> = Value extends { toJSON(): infer Json }
   ? Json
-  : Value extends ReadonlyMap<unknown, unknown> | ReadonlySet<unknown>
-    ? Record<string, never>
-    : Value extends readonly unknown[]
-      ? { -readonly [Index in keyof Value]: JsonifiedValue<Value[Index]> }
-      : Value extends object
-        ? {
-            [
-              Key in keyof Value as Value[Key] extends (...args: never[]) => unknown ? never : Key
-            ]: Jsonified<Value[Key]>;
-          }
-        : Value;
+  : Value extends ReadonlyMap<unknown, infer Entry>
+    ? Record<string, Jsonified<Entry>>
+    : Value extends ReadonlySet<infer Member>
+      ? JsonifiedValue<Member>[]
+      : Value extends readonly unknown[]
+        ? { -readonly [Index in keyof Value]: JsonifiedValue<Value[Index]> }
+        : Value extends object
+          ? {
+              [
+                Key in keyof Value as Value[Key] extends (...args: never[]) => unknown ? never : Key
+              ]: Jsonified<Value[Key]>;
+            }
+          : Value;

@@ -1,5 +1,5 @@
 import type { TokenSource } from '@cohabit/bridge-link';
-import type { CohabitError } from '@cohabit/envelope-protocol';
+import { CohabitError, DEFAULT_CALL_TIMEOUT_MS, optionsCheck } from '@cohabit/envelope-protocol';
 
 export interface ConnectOptions {
   /** Default: `COHABIT_URL` under Node, then ws://127.0.0.1:7431. */
@@ -8,6 +8,8 @@ export interface ConnectOptions {
   token?: TokenSource;
   /** The name to mint local tokens for. Any other token brings its own. */
   agentId?: string;
+  /** Has every call refused unless its method is a read. */
+  readOnly?: boolean;
   /** A failure outside any call, such as an outage or a refused renewal. Default: ignore it. */
   onError?: (error: CohabitError) => void;
 }
@@ -26,4 +28,30 @@ export interface AppNotification {
   appId: string;
   method: string;
   params: unknown;
+}
+
+export const checkConnectOptions: (options: ConnectOptions) => void = optionsCheck(
+  'AgentClient.connect',
+  { url: true, token: true, agentId: true, readOnly: true, onError: true },
+);
+
+const checkCallOptions = optionsCheck<CallOptions>('A call', {
+  signal: true,
+  timeoutMs: true,
+  onProgress: true,
+  readOnly: true,
+});
+
+/** Checks the options before anything is sent, and gives the timeout. */
+export function timeoutOf(options: CallOptions): number {
+  checkCallOptions(options);
+  const { signal, timeoutMs = DEFAULT_CALL_TIMEOUT_MS } = options;
+  if (signal && typeof signal.addEventListener !== 'function') {
+    throw new TypeError('"signal" must be an AbortSignal. Pass controller.signal.');
+  }
+  if (timeoutMs > 0) return timeoutMs;
+  throw new CohabitError(
+    'invalid_request',
+    `timeoutMs is ${timeoutMs}. Give a number above 0, or Infinity.`,
+  );
 }

@@ -34,7 +34,7 @@ interface Pending {
 export class PendingCalls {
   readonly #calls = new Map<RequestId | null, Pending>();
   /** One listener per signal, however many calls share it. */
-  readonly #bySignal = new Map<AbortSignal, Set<Pending>>();
+  readonly #bySignal = new Map<EventTarget | null, Set<Pending>>();
   readonly #apps: AppDirectory;
   /** The Bridge of Neo.mjs sends every answer to every agent, so ids must differ between them. */
   readonly #idPrefix = `${randomId(6)}-`;
@@ -79,7 +79,6 @@ export class PendingCalls {
     }
   }
 
-  /** Our own Bridge has answered these already. That of Neo.mjs never does. */
   appLeft(appId: string): void {
     for (const pending of this.#calls.values()) {
       if (pending.call.target !== appId) continue;
@@ -126,13 +125,15 @@ export class PendingCalls {
   }
 
   readonly #onAbort = ({ target: signal }: Event): void => {
-    if (!(signal instanceof AbortSignal)) return;
     for (const pending of this.#bySignal.get(signal) ?? []) {
       const caveat = this.#isRead(pending)
         ? ''
         : ' It may have run all the same: read the current state before you repeat it.';
       const message = `${pending.call.method} was cancelled.${caveat}`;
-      this.#giveUp(pending, new CohabitError('cancelled', message, {}, { cause: signal.reason }));
+      this.#giveUp(
+        pending,
+        new CohabitError('cancelled', message, {}, { cause: pending.call.signal?.reason }),
+      );
     }
   };
 

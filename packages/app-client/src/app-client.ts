@@ -35,7 +35,7 @@ import {
   type WriteDefinition,
 } from './method.js';
 import { MethodTable } from './method-table.js';
-import { logError, type AppClientOptions } from './options.js';
+import { checkOptions, logError, type AppClientOptions } from './options.js';
 import { RunningCall } from './running-call.js';
 import { methodsOfService } from './service.js';
 
@@ -50,16 +50,13 @@ export class AppClient {
   readonly #link: BridgeLink<AppToBridge>;
   readonly #onError: (error: CohabitError) => void;
   readonly #callers: Callers;
+  /** By context, which a wrapper of `handleRequest` passes on; for a bare frame, by params. */
+  readonly #calls = new Map<unknown, RunningCall>();
   #announcementIsQueued = false;
 
-  constructor({
-    name,
-    url,
-    token,
-    tree,
-    onError = logError,
-    onConnectionChange,
-  }: AppClientOptions) {
+  constructor(options: AppClientOptions) {
+    checkOptions(options);
+    const { name, url, token, tree, onError = logError, onConnectionChange } = options;
     if (!matches(Name, name)) {
       throw new TypeError(
         "An app needs a short name for agents to call it by: new AppClient({ name: 'board' }).",
@@ -91,6 +88,7 @@ export class AppClient {
         },
         onFrame: (frame) => this.onSocketMessage(frame),
         onDisconnect: () => onConnectionChange?.(false),
+        onStop: () => this.#callers.keepOnly([]),
         onError,
       },
     );
@@ -107,9 +105,7 @@ export class AppClient {
 
   /** Disconnects, aborts running calls and frees every lock. */
   close(): Promise<void> {
-    const closing = this.#link.close();
-    this.#callers.keepOnly([]);
-    return closing;
+    return this.#link.close();
   }
 
   /** Like the other ways to register, it replaces a namesake and returns what unregisters it. */
@@ -175,8 +171,8 @@ export class AppClient {
     method: string,
     params: unknown,
     context: CallContext | null = null,
-    call: RunningCall = new RunningCall(),
   ): Promise<unknown> {
+    const call = this.#calls.get(context ?? params) ?? new RunningCall();
     return dispatch({ name: method, params, context, call }, this.#methods, this.guard);
   }
 
@@ -185,12 +181,15 @@ export class AppClient {
     exchange: Exchange,
     isReadOnly: boolean,
   ): Promise<void> {
+    const { context } = exchange;
+    const key = context ?? params;
+    if (typeof key === 'object' && key !== null) this.#calls.set(key, exchange.call);
     this.#callers.exchanges.add(exchange);
     try {
       exchange.isRead = this.#methods.isRead(method);
       // Here, and not in `handleRequest`, which a subclass may replace.
       if (isReadOnly && !exchange.isRead) throw this.#methods.refusalAsReadOnly(method);
-      exchange.succeed(await this.handleRequest(method, params, exchange.context, exchange.call));
+      exchange.succeed(await this.handleRequest(method, params, context));
     } catch (cause) {
       const error =
         cause instanceof CohabitError
@@ -199,6 +198,7 @@ export class AppClient {
       exchange.fail(error);
       if (error.reason === 'handler_failed') this.#onError(error);
     } finally {
+      this.#calls.delete(key);
       this.#callers.exchanges.delete(exchange);
     }
   }

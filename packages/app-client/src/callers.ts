@@ -56,7 +56,7 @@ export class Callers {
     this.#areInDoubt = false;
     const settled = new Set(alive.map(writerKey));
     const callers = Array.from(this.exchanges, ({ context }) => context);
-    for (const writer of [...this.#guard.heldLocks(), ...callers]) {
+    for (const writer of [...this.#guard.writers(), ...callers]) {
       if (!matches(Writer, writer) || settled.has(writerKey(writer))) continue;
       settled.add(writerKey(writer));
       this.left(writer);

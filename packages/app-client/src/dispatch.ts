@@ -1,6 +1,6 @@
 import { CohabitError, messageOf, type CallContext } from '@cohabit/envelope-protocol';
-import type { Hold, Target, WriteGuard } from '@cohabit/write-guard';
-import type { Method, WriteMethod } from './method.js';
+import type { WriteGuard } from '@cohabit/write-guard';
+import { lock } from './lock.js';
 import type { MethodTable } from './method-table.js';
 import { checkedParams } from './params.js';
 import { lockLost, type RunningCall } from './running-call.js';
@@ -14,7 +14,7 @@ export interface Request {
 
 /**
  * Takes one call through every step: find, validate, lock, run, unlock.
- * It awaits only real promises, so that synchronous calls run at once and in their order.
+ * It awaits nothing but promises, and frames come a turn apart, so calls start in their order.
  */
 export async function dispatch(
   request: Request,
@@ -27,16 +27,14 @@ export async function dispatch(
     const method = methods.get(name);
 
     const sent = request.params ?? {};
-    const validation = method.input?.['~standard'].validate(sent) ?? { value: sent };
-    const params = checkedParams(
-      name,
-      sent,
-      validation instanceof Promise ? await validation : validation,
-    );
+    const params = method.input ? await checkedParams(name, method.input, sent) : sent;
     // A writer that left during validation must not take a lock that nothing would free.
     if (call.abortedBy) throw call.abortedBy;
 
-    call.hold = lock(method, params, request, guard);
+    if (method.kind === 'write' && context !== null) {
+      const write = { name, method, sent, params, context };
+      call.hold = lock(write, guard, () => call.abort(lockLost()));
+    }
 
     const returned = method.run(params, context, call);
     const result = isThenable(returned) ? await returned : returned;
@@ -46,44 +44,6 @@ export async function dispatch(
     throw failureOf(request, thrown);
   } finally {
     call.hold?.finish(succeeded);
-  }
-}
-
-function lock(
-  method: Method,
-  params: unknown,
-  request: Request,
-  guard: WriteGuard,
-): Hold | undefined {
-  const { name, context, call } = request;
-  if (method.kind === 'read' || context === null) return undefined;
-
-  const { agentId, sessionId } = context;
-  const target = targetOf(name, method, params);
-  const outcome = guard.beginWrite({ agentId, sessionId, target }, () => call.abort(lockLost()));
-  if (outcome.granted) return outcome;
-
-  const { reason, message, conflict } = outcome;
-  throw new CohabitError(
-    reason,
-    message,
-    conflict && {
-      holder: { agentId: conflict.agentId, sessionId: conflict.sessionId },
-      node: conflict.target,
-    },
-  );
-}
-
-function targetOf(name: string, { target }: WriteMethod, params: unknown): Target {
-  if (typeof target !== 'function') return target;
-  try {
-    const found = target(params);
-    // Ids come from the caller, who must not get past the guard by sending the id "none".
-    return found === 'none' ? [found] : found;
-  } catch (cause) {
-    if (cause instanceof CohabitError) throw cause;
-    const message = `The app could not tell what ${name} would change: ${messageOf(cause)}. Nothing was changed. Check the ids in the params.`;
-    throw new CohabitError('unresolvable_target', message, {}, { cause });
   }
 }
 

@@ -79,6 +79,8 @@ export class Exchange {
         method: PROGRESS,
         params: { id, value } satisfies ProgressParams,
       });
+      // A synchronous handler would otherwise report nothing until it ends.
+      this.connection?.flush();
     } catch (cause) {
       throw unsendable('The call was stopped, because its progress', cause);
     }

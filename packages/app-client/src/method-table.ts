@@ -69,7 +69,9 @@ export class MethodTable {
 
   #unknown(name: string): CohabitError {
     const names = [...this.#registered.keys()];
-    const nearest = closest(excerpt(name), [...names, ...this.#builtIn.keys()]);
+    const nearest = this.#builtIn.has(RESERVED_PREFIX + name)
+      ? RESERVED_PREFIX + name
+      : closest(excerpt(name), [...names, ...this.#builtIn.keys()]);
     const choices =
       names.length > 0 ? `The app has: ${listed(names)}.` : 'The app has no methods yet.';
     return new CohabitError(
@@ -93,6 +95,10 @@ function problemOf(name: string, method: Method): string | undefined {
   if (typeof method.run !== 'function') return 'it needs a "run" function.';
   if (method.input !== undefined && !method.input['~standard']) {
     return '"input" must be a Standard Schema, such as z.object({…}). Plain JSON Schema goes in "inputSchema".';
+  }
+  const [misplaced] = Object.entries(method).find(([, value]) => value?.['~standard']) ?? [];
+  if (misplaced && !method.input) {
+    return `the schema in ${quoted(misplaced)} would check nothing. Params are checked by "input".`;
   }
   if (method.kind === 'read') return undefined;
   if (method.kind !== 'write') return `its "kind" must be 'read' or 'write'.`;

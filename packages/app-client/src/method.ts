@@ -8,7 +8,7 @@ export interface Call {
   readonly signal: AbortSignal;
   /** Sends any JSON value to the caller, and restarts the caller's timeout. */
   progress: (value?: unknown) => void;
-  /** Throws `lease_lost` if this write no longer holds its lock. Call it after each `await`. */
+  /** Throws if this write lost its lock or was cancelled. Call it after each `await`. */
   assertHeld: () => void;
 }
 

@@ -1,5 +1,5 @@
 import type { TokenSource } from '@cohabit/bridge-link';
-import { printable, type CohabitError } from '@cohabit/envelope-protocol';
+import { optionsCheck, printable, type CohabitError } from '@cohabit/envelope-protocol';
 import type { Tree } from '@cohabit/write-guard';
 
 export interface AppClientOptions {
@@ -10,11 +10,23 @@ export interface AppClientOptions {
   /** Needed unless the Bridge is in local mode. A function lets the token be renewed. */
   token?: TokenSource;
   tree?: Tree;
-  /** An outage, a refusal, or a handler that threw (see `cause`). Default: one console line. */
+  /** An outage, a refusal, or a handler that threw (see `cause`). Default: the console. */
   onError?: (error: CohabitError) => void;
   onConnectionChange?: (connected: boolean) => void;
 }
 
-export function logError({ message }: CohabitError): void {
-  console.error('%s', `[cohabit] ${printable(message)}`);
+export const checkOptions: (options: AppClientOptions) => void = optionsCheck('AppClient', {
+  name: true,
+  url: true,
+  token: true,
+  tree: true,
+  onError: true,
+  onConnectionChange: true,
+});
+
+export function logError({ reason, message, cause }: CohabitError): void {
+  const stack = reason === 'handler_failed' && cause instanceof Error ? cause.stack : undefined;
+  const thrownAt = stack?.replace(String(cause), '').trim().split('\n', 1)[0];
+  const next = reason === 'no_bridge' ? ' The app connects by itself once it can.' : '';
+  console.error('%s', printable(`[cohabit] ${message}${next}${thrownAt ? ` (${thrownAt})` : ''}`));
 }

@@ -11,11 +11,12 @@ import type { StandardSchemaV1 } from '@standard-schema/spec';
 const MAX_ISSUES_SHOWN = 10;
 
 /** The checked params, or an `invalid_params` error that names each wrong key. */
-export function checkedParams(
+export async function checkedParams(
   name: string,
+  schema: StandardSchemaV1,
   sent: unknown,
-  outcome: StandardSchemaV1.Result<unknown>,
-): unknown {
+): Promise<unknown> {
+  const outcome = await (isZod(schema) ? parse(schema, sent) : schema['~standard'].validate(sent));
   if (!outcome.issues) return outcome.value;
 
   const issues = outcome.issues.slice(0, MAX_ISSUES_SHOWN).map(summarised);
@@ -28,6 +29,22 @@ export function checkedParams(
     `Wrong params for ${name}. ${problems}${more > 0 ? `; and ${more} more` : ''}.${keys && ` You sent the keys ${keys}.`} Correct them and call again; ${DESCRIBE} lists the schema.`,
     { issues },
   );
+}
+
+interface ZodSchema extends StandardSchemaV1 {
+  safeParseAsync(
+    value: unknown,
+  ): Promise<{ data?: unknown; error?: StandardSchemaV1.FailureResult }>;
+}
+
+function isZod(schema: StandardSchemaV1): schema is ZodSchema {
+  return schema['~standard'].vendor === 'zod' && 'safeParseAsync' in schema;
+}
+
+/** Zod's `validate` runs an async check twice and drops one promise, whose rejection ends Node. */
+async function parse(schema: ZodSchema, sent: unknown): Promise<StandardSchemaV1.Result<unknown>> {
+  const { data, error } = await schema.safeParseAsync(sent);
+  return error ?? { value: data };
 }
 
 function summarised(issue: StandardSchemaV1.Issue): { path: string; message: string } {

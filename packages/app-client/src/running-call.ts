@@ -33,6 +33,7 @@ export class RunningCall implements Call {
 
   readonly assertHeld = (): void => {
     if (this.hold?.isHeld() === false) throw lockLost();
+    if (this.abortedBy) throw this.abortedBy;
   };
 
   abort(reason: CohabitError): void {

@@ -1,5 +1,5 @@
-import { CLOSE_REFUSED, CohabitError, messageOf, type DialQuery } from '@cohabit/envelope-protocol';
-import { Connection, type Ending } from './connection.js';
+import { CohabitError, messageOf, type DialQuery } from '@cohabit/envelope-protocol';
+import { Connection, DIAL_TIMEOUT_MS, type Ending } from './connection.js';
 import { fetchToken, type TokenSource } from './dialling.js';
 
 const FIRST_RETRY_MS = 100;
@@ -15,17 +15,18 @@ export interface LinkOptions {
 
 export interface LinkHandlers<Outgoing> {
   onConnect(connection: Connection<Outgoing>): void;
-  onFrame(frame: unknown, connection: Connection<Outgoing>): void;
+  onFrame(frame: unknown): void;
   onDisconnect?(reason: string): void;
+  /** It was closed or refused, and dials no more. */
+  onStop?(): void;
   /** A failure that no promise reports. An outage is reported once, not once per dial. */
   onError(error: CohabitError): void;
 }
 
 type State<Outgoing> =
   | { is: 'stopped'; because: CohabitError }
-  | { is: 'fetching-token' }
   | { is: 'dialling' | 'connected'; connection: Connection<Outgoing> }
-  | { is: 'waiting'; timer: ReturnType<typeof setTimeout> };
+  | { is: 'waiting' | 'fetching-token'; timer: ReturnType<typeof setTimeout> };
 
 /** Keeps one connection to the Bridge alive, until it is closed or the Bridge refuses it. */
 export class BridgeLink<Outgoing> {
@@ -69,7 +70,7 @@ export class BridgeLink<Outgoing> {
   async close(): Promise<void> {
     const state = this.#state;
     this.#stop(closedByClient());
-    if (state.is === 'waiting') clearTimeout(state.timer);
+    if ('timer' in state) clearTimeout(state.timer);
     if (state.is === 'connected') this.#handlers.onDisconnect?.('the client was closed');
     if ('connection' in state) {
       state.connection.close();
@@ -79,10 +80,14 @@ export class BridgeLink<Outgoing> {
 
   async #dial(): Promise<void> {
     const { url, query, token: source } = this.#options;
-    const attempt: State<Outgoing> = { is: 'fetching-token' };
+    const timer = setTimeout(() => {
+      const message = `The token function gave nothing in ${DIAL_TIMEOUT_MS} ms. Check the service that it asks.`;
+      this.#retry(new CohabitError('no_bridge', message));
+    }, DIAL_TIMEOUT_MS);
+    const attempt: State<Outgoing> = { is: 'fetching-token', timer };
     this.#state = attempt;
     try {
-      const current = await fetchToken(source);
+      const current = await fetchToken(source).finally(() => clearTimeout(timer));
       if (this.#state !== attempt) return;
       const target = new URL(url);
       for (const [name, value] of Object.entries(query)) target.searchParams.set(name, value);
@@ -91,7 +96,7 @@ export class BridgeLink<Outgoing> {
         { current, source },
         {
           onAdmitted: () => this.#admitted(connection),
-          onFrame: (frame) => this.#handlers.onFrame(frame, connection),
+          onFrame: (frame) => this.#handlers.onFrame(frame),
           onError: (error) => this.#handlers.onError(error),
           onEnd: (ending) => this.#ended(connection, ending),
         },
@@ -118,19 +123,23 @@ export class BridgeLink<Outgoing> {
     this.#tellWaiters();
   }
 
-  #ended(connection: Connection<Outgoing>, { wasAdmitted, code, reason }: Ending): void {
+  #ended(connection: Connection<Outgoing>, ending: Ending): void {
     if (!('connection' in this.#state) || this.#state.connection !== connection) return;
-    if (wasAdmitted) {
-      this.#dialAgainSoon();
-      this.#handlers.onDisconnect?.(reason || `close code ${code}`);
-    } else if (code === CLOSE_REFUSED) {
+    const { wasRefused, wasAdmitted, code, reason } = ending;
+    if (wasRefused) {
       this.#giveUp(
         new CohabitError('forbidden', `The Bridge at ${this.address} refused us. ${reason}`),
       );
+    } else if (wasAdmitted) {
+      this.#dialAgainSoon();
     } else {
-      const message = `No Bridge answers at ${this.address}${reason && ` (${reason})`}. Start one with "cohabit serve", or correct the address.`;
+      const next = reason.startsWith('Unexpected server response')
+        ? 'Some server is there: check that the path is the one given to bridge.attach.'
+        : 'Start one with "cohabit serve", or correct the address.';
+      const message = `No Bridge answers at ${this.address}${reason && ` (${reason})`}. ${next}`;
       this.#retry(new CohabitError('no_bridge', message));
     }
+    if (wasAdmitted) this.#handlers.onDisconnect?.(reason || `close code ${code}`);
   }
 
   #retry(error: CohabitError): void {
@@ -157,6 +166,7 @@ export class BridgeLink<Outgoing> {
     this.#state = { is: 'stopped', because };
     this.#failedDials = 0;
     this.#tellWaiters(because);
+    this.#handlers.onStop?.();
   }
 
   #tellWaiters(failure?: CohabitError): void {

@@ -1,4 +1,5 @@
 import {
+  CLOSE_REFUSED,
   CohabitError,
   DEFAULT_LIMITS,
   FEATURES,
@@ -11,10 +12,11 @@ import {
 } from '@cohabit/envelope-protocol';
 import { openSocket } from '#platform';
 import { fetchToken, type TokenSource } from './dialling.js';
+import { jsonText } from './json-text.js';
 import type { Socket } from './platform.js';
 import { TokenRenewal } from './token-renewal.js';
 
-const DIAL_TIMEOUT_MS = 10_000;
+export const DIAL_TIMEOUT_MS = 10_000;
 /** The Bridge of Neo.mjs never greets an app, so silence on an open socket also means "admitted". */
 const GREETING_GRACE_MS = 250;
 
@@ -23,14 +25,16 @@ const LINK_FRAME_TYPES = new Set<unknown>(
 );
 
 export interface Ending {
+  /** Also with `wasAdmitted`, when the refusal took longer than the grace. */
+  wasRefused: boolean;
   wasAdmitted: boolean;
   code: number;
   reason: string;
 }
 
-export interface ConnectionEvents<Outgoing> {
-  onAdmitted(connection: Connection<Outgoing>): void;
-  onFrame(frame: unknown, connection: Connection<Outgoing>): void;
+export interface ConnectionEvents {
+  onAdmitted(): void;
+  onFrame(frame: unknown): void;
   onError(error: CohabitError): void;
   onEnd(ending: Ending): void;
 }
@@ -42,16 +46,17 @@ export class Connection<Outgoing> {
   /** Resolves when the socket is gone. */
   readonly closed: Promise<void>;
 
-  readonly #events: ConnectionEvents<Outgoing>;
+  readonly #events: ConnectionEvents;
   readonly #socket: Socket;
   readonly #renewal: TokenRenewal | undefined;
   #state: 'dialling' | 'admitted' | 'ended' = 'dialling';
+  #hasHeard = false;
   #diallingTimer: ReturnType<typeof setTimeout>;
 
   constructor(
     url: URL,
     token: { current: string | undefined; source: TokenSource | undefined },
-    events: ConnectionEvents<Outgoing>,
+    events: ConnectionEvents,
   ) {
     this.#events = events;
     if (typeof token.source === 'function') {
@@ -61,8 +66,12 @@ export class Connection<Outgoing> {
     this.closed = new Promise((resolve) => (markClosed = resolve));
     this.#socket = openSocket(url, token.current, {
       onOpen: () => {
+        // Every Bridge greets an agent.
+        if (url.searchParams.get('role') === 'agent') return;
         clearTimeout(this.#diallingTimer);
-        this.#diallingTimer = setTimeout(() => this.#admit(), GREETING_GRACE_MS);
+        this.#diallingTimer = setTimeout(() => {
+          if (this.#socket.isOpen()) this.#admit();
+        }, GREETING_GRACE_MS);
       },
       onText: (text) => this.#receive(text),
       onClose: (code, reason) => {
@@ -81,7 +90,7 @@ export class Connection<Outgoing> {
   /** Throws, with nothing sent, for a frame that is not JSON or that would cost us the socket. */
   send(frame: Outgoing | RenewToken): void {
     if (this.#state !== 'admitted') return;
-    const text = JSON.stringify(frame);
+    const text = jsonText(frame);
     const maxBytes = this.info?.maxFrameBytes ?? DEFAULT_LIMITS.maxFrameBytes;
     // No UTF-16 unit takes more than three bytes, so most frames need no counting.
     if (text.length * 3 > maxBytes && new TextEncoder().encode(text).length > maxBytes) {
@@ -92,6 +101,11 @@ export class Connection<Outgoing> {
     this.#socket.send(text);
   }
 
+  /** Sends what is queued now, though the caller goes on without yielding. */
+  flush(): void {
+    this.#socket.flush?.();
+  }
+
   close(reason = 'closed by this client'): void {
     this.#socket.close();
     this.#end(1000, reason);
@@ -99,6 +113,7 @@ export class Connection<Outgoing> {
 
   #receive(text: string): void {
     if (this.#state === 'ended') return;
+    this.#hasHeard = true;
     let frame: unknown;
     try {
       frame = JSON.parse(text);
@@ -110,7 +125,7 @@ export class Connection<Outgoing> {
       return;
     }
     this.#admit();
-    this.#events.onFrame(frame, this);
+    this.#events.onFrame(frame);
   }
 
   #handle(frame: LinkFrame): void {
@@ -130,7 +145,7 @@ export class Connection<Outgoing> {
     if (this.#state !== 'dialling') return;
     clearTimeout(this.#diallingTimer);
     this.#state = 'admitted';
-    this.#events.onAdmitted(this);
+    this.#events.onAdmitted();
   }
 
   async #renew(source: TokenSource | undefined): Promise<void> {
@@ -149,6 +164,7 @@ export class Connection<Outgoing> {
     const wasAdmitted = this.#state === 'admitted';
     this.#state = 'ended';
     this.#renewal?.stop();
-    this.#events.onEnd({ wasAdmitted, code, reason });
+    const wasRefused = code === CLOSE_REFUSED && !(wasAdmitted && this.#hasHeard);
+    this.#events.onEnd({ wasRefused, wasAdmitted, code, reason });
   }
 }

@@ -23,13 +23,17 @@ export async function fetchToken(source: TokenSource | undefined): Promise<strin
   if (source === undefined) return undefined;
   const token: unknown = typeof source === 'function' ? await source() : source;
   const bare = typeof token === 'string' ? token.trim().replace(/^Bearer\s+/i, '') : '';
-  if (!/^[\w.=-]+$/.test(bare)) {
-    throw new CohabitError(
-      'forbidden',
-      'The token is empty, or holds characters that no token has. Pass it exactly as it was minted.',
-    );
-  }
-  return bare;
+  if (/^[\w.=-]+$/.test(bare)) return bare;
+  throw new CohabitError('forbidden', `The token ${flawOf(token, bare)}`);
+}
+
+function flawOf(token: unknown, bare: string): string {
+  if (token instanceof Promise) return 'is a Promise. Await it, or pass a function that gives it.';
+  if (typeof token !== 'string') return 'is not a string. Pass the text that was minted.';
+  if (bare === '') return 'is empty. Check the step that minted it.';
+  if (/["'`]/.test(bare)) return 'holds quotes. Pass it without them.';
+  if (/\s/.test(bare)) return 'holds a space or a line break. Pass it on one line.';
+  return 'holds characters that no token has. Pass it exactly as it was minted.';
 }
 
 /** Unguessable. `crypto.randomUUID` is missing from pages served over plain HTTP. */

@@ -46,6 +46,8 @@ export const openSocket: OpenSocket = (url, token, events) => {
       socket.send(text);
       if (batched === MAX_FRAMES_PER_WRITE) flush();
     },
+    flush,
+    isOpen: () => socket.readyState === socket.OPEN,
     close: () => socket.close(1000),
   };
 };

@@ -9,5 +9,9 @@ export const openSocket: OpenSocket = (url, token, events) => {
   socket.addEventListener('open', () => events.onOpen());
   socket.addEventListener('message', ({ data }) => events.onText(String(data)));
   socket.addEventListener('close', ({ code, reason }) => events.onClose(code, reason));
-  return socket;
+  return {
+    send: (text) => socket.send(text),
+    isOpen: () => socket.readyState === socket.OPEN,
+    close: () => socket.close(),
+  };
 };

@@ -1,5 +1,9 @@
 export interface Socket {
   send(text: string): void;
+  /** For a socket that gathers frames until the current task ends. */
+  flush?(): void;
+  /** False as soon as either side has begun to close. */
+  isOpen(): boolean;
   close(): void;
 }
 

@@ -16,7 +16,7 @@ import type { BridgeEvent } from './events.js';
 import { DEFAULT_SPACE, type Grant } from './grant.js';
 import { HttpMounts, type HttpServer } from './http-mounts.js';
 import { LocalMode } from './local-mode.js';
-import { heartbeatOf, limitsOf } from './options.js';
+import { checkBridgeOptions, checkListenOptions, heartbeatOf, limitsOf } from './options.js';
 import type { AttachOptions, BridgeOptions, ListenOptions } from './options.js';
 import type { PeerSocket } from './peer.js';
 import { AppMemories } from './plain-apps.js';
@@ -39,6 +39,7 @@ export class Bridge {
   #closing: Promise<void> | undefined;
 
   constructor(options: BridgeOptions) {
+    checkBridgeOptions(options);
     this.#limits = limitsOf(options);
     this.#verifier = new TokenVerifier([options.publicKey ?? []].flat());
     this.#localMode = options.localMode ? new LocalMode(options.allowedOrigins ?? []) : undefined;
@@ -51,14 +52,16 @@ export class Bridge {
   }
 
   /** Opens a listener of its own, on loopback unless `host` says otherwise. */
-  async listen({ port = DEFAULT_PORT, host }: ListenOptions = {}): Promise<{
-    url: string;
-    port: number;
-  }> {
+  async listen(options: ListenOptions = {}): Promise<{ url: string; port: number }> {
+    checkListenOptions(options);
+    const { port = DEFAULT_PORT, host } = options;
     this.#assertOpen();
     const bound = await this.#mounts.listen(port, host || DEFAULT_HOST);
     // `localhost` may resolve to either address. Not every machine has the second.
     if (!host) await this.#mounts.listen(bound.port, '::1').catch(() => undefined);
+    // A `close` that came meanwhile did not find these listeners.
+    if (this.#closing) await this.#mounts.close();
+    this.#assertOpen();
     return bound;
   }
 
@@ -92,7 +95,7 @@ export class Bridge {
     const space = this.#spaceOf(grant);
     const memory = dial.tracksWriters
       ? undefined
-      : this.#memories.recall(space.name, dial.id, dial.credential);
+      : this.#memories.recall(space.name, dial.id, grant.subject);
     const app = space.apps.get(dial.id) ?? new ConnectedApp(dial, grant, space, memory);
     const appSocket = new AppSocket(socket, grant, dial, app);
     const writers = space.agentsWhoSee(app).map((agent) => agent.writer);

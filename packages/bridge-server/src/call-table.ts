@@ -1,9 +1,11 @@
-import type { RequestId } from '@cohabit/envelope-protocol';
+import { outcomeUnknown, type RequestId } from '@cohabit/envelope-protocol';
 import type { AgentSession } from './agent-session.js';
-import type { ConnectedApp } from './connected-app.js';
+import type { AppSocket, ConnectedApp } from './connected-app.js';
 
 export interface PendingCall {
   readonly app: ConnectedApp;
+  /** The one that carried it. */
+  readonly socket: AppSocket | undefined;
   readonly caller: AgentSession;
   /** As the caller sent it. */
   readonly id: RequestId;
@@ -34,7 +36,13 @@ export class CallTable {
     while (this.#calls.has(wireId) || this.#app.memory?.unansweredIds.has(wireId)) {
       wireId = `cohabit-${++this.#swaps}`;
     }
-    const call: PendingCall = { app: this.#app, caller, id, wireId };
+    const call: PendingCall = {
+      app: this.#app,
+      socket: this.#app.sockets.at(-1),
+      caller,
+      id,
+      wireId,
+    };
     this.#calls.set(wireId, call);
     caller.calls.add(call);
     return wireId;
@@ -49,9 +57,14 @@ export class CallTable {
     call.caller.calls.delete(call);
   }
 
-  closeAll(): PendingCall[] {
-    const calls = [...this.#calls.values()];
-    for (const call of calls) this.close(call);
-    return calls;
+  /** Answers with `outcome_unknown` every call, or those that one socket carried. */
+  abandon(cause: string, socket?: AppSocket): void {
+    const error = outcomeUnknown(cause);
+    for (const call of this.#calls.values()) {
+      if (socket && call.socket !== socket) continue;
+      this.close(call);
+      this.#app.memory?.noteUnanswered(call.wireId);
+      call.caller.refuse(this.#app.id, call.id, error);
+    }
   }
 }

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { createServer, type IncomingMessage, type Server } from 'node:http';
 import type { Server as HttpsServer } from 'node:https';
-import { isIPv6 } from 'node:net';
+import { isIPv6, Server as NetServer } from 'node:net';
 import type { Duplex } from 'node:stream';
 
 export type HttpServer = Server | HttpsServer;
@@ -31,6 +31,12 @@ export class HttpMounts {
   }
 
   attach(server: HttpServer, path: string): void {
+    // An Express app has `on` too, but never hears of an upgrade.
+    if (!((server as unknown) instanceof NetServer)) {
+      throw new TypeError(
+        "bridge.attach needs a Node HTTP or HTTPS server. With a framework, pass what its app.listen() returns, or its 'server'.",
+      );
+    }
     const onUpgrade: OnUpgrade = (request, stream, head) => {
       if (segmentsOf(request.url ?? '') === segmentsOf(path))
         this.#onUpgrade(request, stream, head);
@@ -46,6 +52,7 @@ export class HttpMounts {
     for (const detach of this.#detachers) detach();
     const closings = Array.from(this.#ownServers, (server) => once(server.close(), 'close'));
     for (const server of this.#ownServers) server.closeAllConnections();
+    this.#ownServers.clear();
     await Promise.all(closings);
   }
 }

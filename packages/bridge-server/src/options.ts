@@ -2,6 +2,7 @@ import {
   DEFAULT_HEARTBEAT_MS,
   DEFAULT_LIMITS,
   MAX_TIMER_MS,
+  optionsCheck,
   type BridgeLimits,
 } from '@cohabit/envelope-protocol';
 import type { BridgeEvent } from './events.js';
@@ -29,6 +30,20 @@ export interface AttachOptions {
   /** Upgrades to any other path are left to the server's other listeners. */
   path?: string;
 }
+
+export const checkBridgeOptions: (options: BridgeOptions) => void = optionsCheck('Bridge', {
+  publicKey: true,
+  localMode: true,
+  allowedOrigins: true,
+  heartbeatMs: true,
+  limits: true,
+  onEvent: true,
+});
+
+export const checkListenOptions: (options: ListenOptions) => void = optionsCheck('bridge.listen', {
+  port: true,
+  host: true,
+});
 
 export function limitsOf({ limits = {} }: BridgeOptions): BridgeLimits {
   const limit = (name: keyof BridgeLimits): number =>

@@ -1,5 +1,5 @@
-import { createHash } from 'node:crypto';
 import type { JsonRpcError, RequestId, Writer } from '@cohabit/envelope-protocol';
+import { keepNewest } from './keep-newest.js';
 
 const MAX_APPS = 1024;
 const MAX_WRITERS = 1024;
@@ -32,11 +32,9 @@ export class AppMemory {
 export class AppMemories {
   readonly #memories = new Map<string, AppMemory>();
 
-  recall(space: string, appId: string, credential: string): AppMemory {
-    // Hashed, because a credential may be a token, and this outlives the connection.
-    const key = createHash('sha256')
-      .update(JSON.stringify([space, appId, credential]))
-      .digest('base64');
+  /** Not by credential, since an app may return with a fresh token. */
+  recall(space: string, appId: string, appName: string): AppMemory {
+    const key = JSON.stringify([space, appId, appName]);
     const memory = this.#memories.get(key) ?? new AppMemory();
     this.#memories.delete(key);
     this.#memories.set(key, memory);
@@ -50,10 +48,4 @@ export function holderNamedIn({ message }: JsonRpcError): Writer | undefined {
   const [, agentId, sessionId] =
     /conflict \(held by (.{1,256}) \/ ([\da-f-]{36})\)$/.exec(message.slice(-400)) ?? [];
   return agentId && sessionId ? { agentId, sessionId } : undefined;
-}
-
-function keepNewest<Key>(entries: Map<Key, unknown> | Set<Key>, maxSize: number): void {
-  if (entries.size <= maxSize) return;
-  const [oldest] = entries.keys();
-  if (oldest !== undefined) entries.delete(oldest);
 }

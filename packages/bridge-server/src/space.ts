@@ -1,16 +1,20 @@
 import {
   ambiguousApp,
   appNotFound,
-  CohabitError,
-  outcomeUnknown,
+  appOutOfScope,
   quoted,
   type BridgeToAgent,
+  type CohabitError,
 } from '@cohabit/envelope-protocol';
 import type { AgentSession } from './agent-session.js';
 import type { AppSocket, ConnectedApp } from './connected-app.js';
 import type { BridgeEvent } from './events.js';
+import { keepNewest } from './keep-newest.js';
 
 const CLOSE_GOING_AWAY = 1001;
+const MAX_VOUCHED_NAMES = 4096;
+/** How long an app may answer on another socket what it was asked on one that closed. */
+const OTHER_SOCKET_GRACE_MS = 5000;
 
 /** The agents and apps of one tenant: who is here, who may see whom, and who must be told. */
 export class Space {
@@ -19,6 +23,8 @@ export class Space {
   readonly agents = new Map<string, AgentSession>();
   readonly apps = new Map<string, ConnectedApp>();
   readonly #appsByName = new Map<string, readonly ConnectedApp[]>();
+  /** Names that came with a token, kept while their app is away too. */
+  readonly #vouchedNames = new Set<string>();
   readonly #report: (event: BridgeEvent) => void;
 
   constructor(name: string, report: (event: BridgeEvent) => void) {
@@ -63,6 +69,7 @@ export class Space {
     }
     if (!isNew) return;
     this.apps.set(app.id, app);
+    if (app.nameIsFromToken) keepNewest(this.#vouchedNames.add(app.name), MAX_VOUCHED_NAMES);
     this.#appsByName.set(app.name, [...this.#appsNamed(app.name), app]);
     for (const agent of this.agentsWhoSee(app)) introduce(app, agent);
     this.#report({ type: 'app_connected', space: this.name, app: { id: app.id, name: app.name } });
@@ -72,14 +79,18 @@ export class Space {
     const { app } = socket;
     const { id, name, sockets } = app;
     sockets.splice(sockets.indexOf(socket), 1);
-    if (sockets.length > 0) return;
+    if (sockets.length > 0) {
+      const cause = `The app ${quoted(name)} lost the socket that carried the call`;
+      setTimeout(() => app.calls.abandon(cause, socket), OTHER_SOCKET_GRACE_MS).unref();
+      return;
+    }
 
     this.apps.delete(id);
     const namesakes = this.#appsNamed(name).filter((other) => other !== app);
     if (namesakes.length > 0) this.#appsByName.set(name, namesakes);
     else this.#appsByName.delete(name);
 
-    abandonCalls(app, `The app ${quoted(name)} disconnected before it answered`);
+    app.calls.abandon(`The app ${quoted(name)} disconnected before it answered`);
     for (const agent of this.agentsWhoSee(app))
       agent.send({ type: 'app_disconnected', appWorkerId: id });
     this.#report({ type: 'app_disconnected', space: this.name, app: { id, name }, reason });
@@ -87,7 +98,7 @@ export class Space {
 
   close(): void {
     const apps = [...this.apps.values()];
-    for (const app of apps) abandonCalls(app, 'The Bridge shut down before the app answered');
+    for (const app of apps) app.calls.abandon('The Bridge shut down before the app answered');
     // Agents first, so that the apps still hear that they left, and free their locks.
     for (const peer of [...this.agents.values(), ...apps.flatMap((app) => app.sockets)]) {
       peer.end(CLOSE_GOING_AWAY, 'The Bridge is shutting down.');
@@ -99,9 +110,13 @@ export class Space {
     const named = agent.maySee(target) ? this.#appsNamed(target) : [];
     const byId = this.apps.get(target);
     // An app picks its own id, so an id must not capture a name that a token vouches for.
-    if (byId && agent.maySee(byId.name) && !named.some((app) => app.nameIsFromToken)) return byId;
+    const isVouched = this.#vouchedNames.has(target) || named.some((app) => app.nameIsFromToken);
+    if (byId && agent.maySee(byId.name) && !isVouched) return byId;
     if (named.length > 1) return ambiguousApp(target, named);
-    return named[0] ?? appNotFound(target, this.#appsSeenBy(agent));
+    if (named[0]) return named[0];
+    const seen = this.#appsSeenBy(agent);
+    const scope = agent.maySee(target) ? undefined : agent.grant.apps;
+    return scope && seen.length === 0 ? appOutOfScope(target, scope) : appNotFound(target, seen);
   }
 
   agentsWhoSee(app: ConnectedApp): AgentSession[] {
@@ -122,12 +137,4 @@ function introduce({ id: appWorkerId, name, replay }: ConnectedApp, agent: Agent
   if (replay.readMethods)
     agent.send({ type: 'read_methods', appWorkerId, names: replay.readMethods });
   for (const text of replay.frameTexts()) agent.sendText(text);
-}
-
-function abandonCalls(app: ConnectedApp, cause: string): void {
-  const error = outcomeUnknown(cause);
-  for (const call of app.calls.closeAll()) {
-    app.memory?.noteUnanswered(call.wireId);
-    call.caller.refuse(app.id, call.id, error);
-  }
 }

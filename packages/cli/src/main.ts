@@ -8,14 +8,17 @@ process.stdout.on('error', (error: NodeJS.ErrnoException) => {
   process.exit();
 });
 
-let wantsJson = false;
+// A Bridge must outlive the reader of its log.
+process.stderr.on('error', () => {});
+
+// Not from the parsed flags, since parsing may be what fails.
+const wantsJson = process.argv.includes('--json');
 try {
-  await program()
-    .hook('preAction', (_root, command) => void (wantsJson = command.opts().json === true))
-    .parseAsync();
+  await program().parseAsync();
 } catch (thrown) {
   if (thrown instanceof CommanderError) {
     process.exitCode = thrown.exitCode === 0 ? 0 : 2;
+    if (wantsJson && thrown.exitCode !== 0) report(new UsageError(thrown.message), true);
   } else {
     report(thrown, wantsJson);
     process.exitCode = thrown instanceof UsageError ? 2 : 1;

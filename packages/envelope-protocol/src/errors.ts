@@ -1,4 +1,5 @@
 import * as z from 'zod/mini';
+import { isJsonObject } from './envelope.js';
 import {
   JsonRpcError,
   type JsonRpcResponse,
@@ -6,6 +7,7 @@ import {
   type RequestId,
 } from './json-rpc.js';
 import { excerpt } from './text.js';
+import type { Writer } from './writer.js';
 
 /** Every reason, with its JSON-RPC code. */
 export const ERROR_CODES = {
@@ -37,8 +39,15 @@ export type Reason = KnownReason | (string & {});
 
 export interface ErrorData {
   reason: Reason;
+  /** With `conflict`: the writer in the way. */
+  holder?: Writer;
+  /** With `conflict`: what that writer holds. */
+  node?: string;
   [detail: string]: unknown;
 }
+
+/** Any other code means what its sender likes, so it is no proof that nothing ran. */
+const STANDARD_REASONS = ['invalid_request', 'unknown_method', 'invalid_params'] as const;
 
 const DataWithReason = z.object({ reason: z.string() });
 
@@ -58,12 +67,13 @@ export class CohabitError extends Error {
     return this.data.reason;
   }
 
-  /** A peer that names no reason, such as a Neo.mjs app, gets the one that its code stands for. */
+  /** A peer that names no reason, such as a Neo.mjs app, gets that of its standard code. */
   static fromJsonRpc({ code, message, data }: JsonRpcError): CohabitError {
     const error = new CohabitError('handler_failed', message);
-    const reason = Object.entries(ERROR_CODES).find((entry) => entry[1] === code)?.[0];
+    const reason = STANDARD_REASONS.find((name) => ERROR_CODES[name] === code) ?? error.reason;
+    const details = isJsonObject(data) || data === undefined ? data : { detail: data };
     error.code = code;
-    error.data = z.validate(DataWithReason, data) ? data : { reason: reason ?? error.reason };
+    error.data = z.validate(DataWithReason, data) ? data : { ...details, reason };
     return error;
   }
 

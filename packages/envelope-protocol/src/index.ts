@@ -6,6 +6,7 @@ export * from './errors.js';
 export * from './frames.js';
 export * from './json-rpc.js';
 export * from './loopback.js';
+export * from './options.js';
 export * from './target.js';
 export * from './text.js';
 export * from './writer.js';

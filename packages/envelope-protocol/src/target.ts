@@ -10,6 +10,14 @@ const MAX_APPS_NAMED = 20;
 
 const described = ({ id, name }: AppInfo): AppInfo => ({ id, name });
 
+export function appOutOfScope(target: string, scope: readonly string[]): CohabitError {
+  return new CohabitError(
+    'app_not_found',
+    `No app that your token allows has the id or name ${quoted(target)}. It allows only: ${listed(scope.map(quoted))}. Call one of those, or ask for a wider token.`,
+    { apps: [] },
+  );
+}
+
 export function appNotFound(target: string, connected: readonly AppInfo[]): CohabitError {
   const apps = connected.slice(0, MAX_APPS_NAMED).map(described);
   const names = connected.map(({ id, name }) => `${quoted(name)} (id ${quoted(id)})`);

@@ -51,6 +51,11 @@ test("a later version's reason is passed on", () => {
   expect(error.reason).toBe('later');
 });
 
+test("an app's own code is not taken for a refusal of the Bridge, and its data is kept", () => {
+  const error = CohabitError.fromJsonRpc({ code: -32000, message: 'Full.', data: { rows: 3 } });
+  expect(error).toMatchObject({ code: -32000, data: { reason: 'handler_failed', rows: 3 } });
+});
+
 test('printable leaves no control character, and JSON means the same after it', () => {
   const property = fc.property(fc.string({ unit: 'binary' }), (text) => {
     const shown = printable(JSON.stringify(`\u009b\u202e${text}`));

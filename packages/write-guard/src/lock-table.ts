@@ -12,8 +12,8 @@ export interface Lock {
   readonly owner: Owner;
   /** Lower is older. */
   readonly order: number;
-  /** Whether it outlasts the writes that are running under it. */
-  kept: boolean;
+  /** Only a kept lock outlasts its running writes. One that succeeds keeps an undecided lock. */
+  fate: 'undecided' | 'kept' | 'released';
   /** One entry per running write, called if the lock is taken from under it. */
   readonly running: Set<() => void>;
 }
@@ -36,6 +36,10 @@ export class LockTable {
     return this.#sessions.get(sessionId)?.get(agentId);
   }
 
+  owners(): Owner[] {
+    return [...this.#sessions.values()].flatMap((agents) => [...agents.values()]);
+  }
+
   lockAt(place: Place): Lock | undefined {
     return this.#locks.get(place);
   }
@@ -48,9 +52,16 @@ export class LockTable {
   /** The caller has found no blocker, so a lock that is already there is this writer's. */
   take(writer: Writer, place: Place): Lock {
     const held = this.#locks.get(place);
+    if (held?.fate === 'released') held.fate = 'undecided';
     if (held) return held;
     const owner = this.ownerOf(writer) ?? this.#addOwner(writer);
-    const lock: Lock = { place, owner, order: this.#nextOrder++, kept: false, running: new Set() };
+    const lock: Lock = {
+      place,
+      owner,
+      order: this.#nextOrder++,
+      fate: 'undecided',
+      running: new Set(),
+    };
     this.#locks.set(place, lock);
     owner.locks.add(lock);
     this.#onChange();

@@ -24,8 +24,14 @@ export function placesOf(target: Target): readonly Place[] {
   if (ids.every((id) => typeof id === 'string')) return ids;
   const stray = ids.find((id) => typeof id !== 'string');
   throw new Unresolvable(
-    `The target of this write is ${stray === null ? 'null' : typeof stray}, where a node's id must be a string. Check that the params name the node.`,
+    `The target of this write is ${stray === null ? 'null' : typeof stray}, where a node's id must be a string. ${adviceOn(stray)}`,
   );
+}
+
+function adviceOn(stray: unknown): string {
+  if (stray instanceof Promise) return "For the app's developer: a target cannot be async.";
+  if (typeof stray === 'number') return "For the app's developer: give String(id).";
+  return 'Check that the params name the node.';
 }
 
 export function nameOf(place: Place): string {

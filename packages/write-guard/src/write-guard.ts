@@ -45,7 +45,7 @@ export class WriteGuard {
   requestWrite(request: WriteRequest): { granted: true; conflict?: undefined } | Refusal {
     const locks = this.#acquire(request);
     if (!Array.isArray(locks)) return locks;
-    for (const lock of locks) lock.kept = true;
+    for (const lock of locks) lock.fate = 'kept';
     return { granted: true };
   }
 
@@ -67,8 +67,8 @@ export class WriteGuard {
       finish: (succeeded) => {
         for (const lock of locks) {
           if (!lock.running.delete(lose) || !lock.owner.locks.has(lock)) continue;
-          lock.kept ||= succeeded && lock.place !== null;
-          if (!lock.kept) this.#dropIfIdle(lock);
+          if (succeeded && lock.place !== null && lock.fate === 'undecided') lock.fate = 'kept';
+          if (lock.fate !== 'kept') this.#dropIfIdle(lock);
           // The write may have moved its own node.
           else unlessUnresolvable(() => this.#view.remember(this.#view.pathOf(lock.place)));
         }
@@ -82,7 +82,7 @@ export class WriteGuard {
     for (const place of unlessUnresolvable(() => placesOf(request.target)) ?? []) {
       const lock = this.#table.lockAt(place);
       if (!lock || lock.owner !== owner) continue;
-      lock.kept = false;
+      lock.fate = 'released';
       this.#dropIfIdle(lock);
     }
   }
@@ -97,6 +97,11 @@ export class WriteGuard {
   heldLocks(): HeldLock[] {
     unlessUnresolvable(() => this.#table.settle());
     return this.#table.all().map(described);
+  }
+
+  /** All who hold a lock. Unlike `heldLocks`, it drops no lock that a move has nested. */
+  writers(): Writer[] {
+    return this.#table.owners().map(({ agentId, sessionId }) => ({ agentId, sessionId }));
   }
 
   /** Calls `listener` in a microtask after locks were taken or freed. Returns what stops that. */

@@ -141,17 +141,31 @@ describe('locks follow nodes', () => {
   });
 });
 
-test('releaseWrite frees only its own lock, and not under a running write', () => {
-  const { guard, may, held } = guardedBoard();
-  may(ada, ['a', 'b']);
-  const hold = guard.beginWrite({ ...ada, target: 'b' });
+test.for([true, false])(
+  'releaseWrite frees only its own lock, after a write that ends with %s',
+  (succeeded) => {
+    const { guard, may, held } = guardedBoard();
+    may(ada, ['a', 'b']);
+    const hold = guard.beginWrite({ ...ada, target: 'b' });
 
-  guard.releaseWrite({ ...bob, target: 'a' });
-  expect(held()).toEqual(['ada:a', 'ada:b']);
-  guard.releaseWrite({ ...ada, target: ['a', 'b'] });
+    guard.releaseWrite({ ...bob, target: 'a' });
+    expect(held()).toEqual(['ada:a', 'ada:b']);
+    guard.releaseWrite({ ...ada, target: ['a', 'b'] });
+    expect(held()).toEqual(['ada:b']);
+    if (hold.granted) hold.finish(succeeded);
+    expect(held()).toEqual([]);
+  },
+);
+
+test('a write that begins after releaseWrite keeps its lock', () => {
+  const { guard, held } = guardedBoard();
+  const earlier = guard.beginWrite({ ...ada, target: 'b' });
+  guard.releaseWrite({ ...ada, target: 'b' });
+  const later = guard.beginWrite({ ...ada, target: 'b' });
+
+  for (const hold of [later, earlier]) if (hold.granted) hold.finish(true);
+
   expect(held()).toEqual(['ada:b']);
-  if (hold.granted) hold.finish(false);
-  expect(held()).toEqual([]);
 });
 
 test('subscribers hear of several changes at once, until they unsubscribe', async () => {

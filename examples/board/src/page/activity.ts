@@ -7,7 +7,7 @@ const MAX_ENTRIES = 8;
 /** Lists each call with its outcome, by wrapping the one method that every call passes through. */
 export function showActivity(app: AppClient, list: HTMLElement): void {
   const handleRequest = app.handleRequest.bind(app);
-  app.handleRequest = (method, params, context, call) => {
+  app.handleRequest = (method, params, context) => {
     const entry = fromTemplate('activity');
     showAgent(entry, context?.agentId ?? undefined);
     part(entry, '.deed').textContent = excerpt(`${method} ${JSON.stringify(params ?? {})}`);
@@ -17,7 +17,7 @@ export function showActivity(app: AppClient, list: HTMLElement): void {
       list.children[MAX_ENTRIES]?.remove();
     };
 
-    const answer = handleRequest(method, params, context, call);
+    const answer = handleRequest(method, params, context);
     answer.then(
       () => settle('ok'),
       (error: unknown) => settle(error instanceof CohabitError ? error.reason : 'failed'),

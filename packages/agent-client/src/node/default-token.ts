@@ -1,12 +1,20 @@
 import type { TokenSource } from '@cohabit/bridge-link';
-import { isLoopbackHost } from '@cohabit/envelope-protocol';
+import { CohabitError, isLoopbackHost } from '@cohabit/envelope-protocol';
 import { mintToken } from './mint-token.js';
 
 const LOCAL_TOKEN_TTL_MS = 10 * 60_000;
 
 export function defaultToken(url: URL, agentId: string): TokenSource | undefined {
   if (url.searchParams.has('token')) return undefined;
-  if (process.env.COHABIT_TOKEN?.trim()) return process.env.COHABIT_TOKEN;
+  const given = process.env.COHABIT_TOKEN;
+  // As after `COHABIT_TOKEN=$(…)` failed. The local key would allow more than was meant.
+  if (given?.trim() === '') {
+    throw new CohabitError(
+      'forbidden',
+      'COHABIT_TOKEN is set but empty. Give it a token, or unset it to use the local key.',
+    );
+  }
+  if (given) return given;
   // Another machine could replay a local token against this machine's Bridge.
   if (!isLoopbackHost(url.hostname)) return undefined;
   return () => mintToken({ subject: agentId, ttlMs: LOCAL_TOKEN_TTL_MS });

@@ -2,6 +2,7 @@ import type { KeyObject } from 'node:crypto';
 import {
   CohabitError,
   MAX_NAME_LENGTH,
+  quoted,
   TOKEN_ALGORITHM,
   TOKEN_AUDIENCE,
   TokenClaims,
@@ -46,7 +47,15 @@ export async function mintToken(options: MintOptions): Promise<string> {
     apps,
     space,
     privateKey,
+    ...unknown
   } = options;
+  // A misspelt limit would give a wider token than was meant. A key pair may be spread in.
+  const stray = Object.keys(unknown).find((key) => key !== 'publicKey');
+  if (stray !== undefined) {
+    throw new TypeError(
+      `mintToken has no option ${quoted(stray)}. It takes { subject, role, ttlMs, readOnly, apps, space, privateKey }.`,
+    );
+  }
   const exp = Math.ceil((Date.now() + ttlMs) / 1000);
   const claims = TokenClaims.safeParse({
     sub,

@@ -1,0 +1,24 @@
+/** `JSON.stringify`, without its way of writing a Map, Set, Error or Promise as an empty object. */
+export function jsonText(value: unknown): string {
+  const text = JSON.stringify(value);
+  // A replacer makes serialising several times slower, so it runs only where it is needed.
+  return text.includes('{}') && holdsOpaque(value) ? JSON.stringify(value, spelledOut) : text;
+}
+
+function holdsOpaque(value: unknown): boolean {
+  if (typeof value !== 'object' || value === null || 'toJSON' in value) return false;
+  if (Array.isArray(value)) return value.some(holdsOpaque);
+  return spelledOut('', value) !== value || Object.values(value).some(holdsOpaque);
+}
+
+function spelledOut(_key: string, value: unknown): unknown {
+  if (value instanceof Promise) throw new TypeError('it holds a Promise that was not awaited');
+  if (value instanceof Error)
+    return Object.assign({ name: value.name, message: value.message }, value);
+  if (value instanceof Set) return [...value];
+  if (!(value instanceof Map)) return value;
+  const object: object = Object.fromEntries(value);
+  const hasPlainKeys = [...value.keys()].every((key) => typeof key !== 'object');
+  if (hasPlainKeys && Object.keys(object).length === value.size) return object;
+  throw new TypeError('it holds a Map whose keys are not distinct strings or numbers');
+}
