@@ -50,8 +50,6 @@ export class AppClient {
   readonly #link: BridgeLink<AppToBridge>;
   readonly #onError: (error: CohabitError) => void;
   readonly #callers: Callers;
-  /** By context, which a wrapper of `handleRequest` passes on; for a bare frame, by params. */
-  readonly #calls = new Map<unknown, RunningCall>();
   #announcementIsQueued = false;
 
   constructor(options: AppClientOptions) {
@@ -172,7 +170,7 @@ export class AppClient {
     params: unknown,
     context: CallContext | null = null,
   ): Promise<unknown> {
-    const call = this.#calls.get(context ?? params) ?? new RunningCall();
+    const call = this.#callers.exchanges.get(context ?? params)?.call ?? new RunningCall();
     return dispatch({ name: method, params, context, call }, this.#methods, this.guard);
   }
 
@@ -182,9 +180,8 @@ export class AppClient {
     isReadOnly: boolean,
   ): Promise<void> {
     const { context } = exchange;
-    const key = context ?? params;
-    if (typeof key === 'object' && key !== null) this.#calls.set(key, exchange.call);
-    this.#callers.exchanges.add(exchange);
+    const key = context ?? (typeof params === 'object' && params ? params : exchange);
+    this.#callers.exchanges.set(key, exchange);
     try {
       exchange.isRead = this.#methods.isRead(method);
       // Here, and not in `handleRequest`, which a subclass may replace.
@@ -198,8 +195,7 @@ export class AppClient {
       exchange.fail(error);
       if (error.reason === 'handler_failed') this.#onError(error);
     } finally {
-      this.#calls.delete(key);
-      this.#callers.exchanges.delete(exchange);
+      this.#callers.exchanges.delete(key);
     }
   }
 

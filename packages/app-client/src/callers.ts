@@ -11,7 +11,8 @@ import type { Exchange } from './exchange.js';
 
 /** Ends what agents have in this app, running calls and locks, when they cancel or leave. */
 export class Callers {
-  readonly exchanges = new Set<Exchange>();
+  /** By context, which a wrapper of `handleRequest` passes on; for a bare frame, by params. */
+  readonly exchanges = new Map<unknown, Exchange>();
   readonly #guard: WriteGuard;
   #areInDoubt = false;
 
@@ -21,7 +22,7 @@ export class Callers {
 
   cancel(params: unknown, context: CallContext | null, connection: Exchange['connection']): void {
     if (!matches(CancelParams, params)) return;
-    for (const exchange of this.exchanges) {
+    for (const exchange of this.exchanges.values()) {
       if (
         exchange.id === params.id &&
         exchange.connection === connection &&
@@ -34,7 +35,7 @@ export class Callers {
 
   left({ agentId, sessionId }: Writer): void {
     const writer = { agentId, sessionId };
-    for (const exchange of this.exchanges) {
+    for (const exchange of this.exchanges.values()) {
       if (exchange.isFrom(writer))
         exchange.cancel(new CohabitError('cancelled', 'The caller disconnected.'));
     }
@@ -55,7 +56,7 @@ export class Callers {
   keepOnly(alive: readonly Writer[]): void {
     this.#areInDoubt = false;
     const settled = new Set(alive.map(writerKey));
-    const callers = Array.from(this.exchanges, ({ context }) => context);
+    const callers = Array.from(this.exchanges.values(), ({ context }) => context);
     for (const writer of [...this.#guard.writers(), ...callers]) {
       if (!matches(Writer, writer) || settled.has(writerKey(writer))) continue;
       settled.add(writerKey(writer));
