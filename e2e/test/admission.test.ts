@@ -122,7 +122,7 @@ describe('expiry and renewal', () => {
 
     expect(agent.sessionId).toBe(sessionId);
     expect(onConnectionChange.mock.calls).toEqual([[true]]);
-    expect(app.guard.heldLocks()).toEqual([{ agentId: 'ada', sessionId, target: 'card-1' }]);
+    expect(app.guard.heldLocks()).toMatchObject([{ agentId: 'ada', sessionId, target: 'card-1' }]);
   });
 
   test.for([

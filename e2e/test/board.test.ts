@@ -30,11 +30,16 @@ test('the demo plays its story and exits 0 with --once, also when its port is bu
 
   expect([code, stderr]).toEqual([0, '']);
   expect(stdout.split('\n').filter((line) => /^ {2}\w/.test(line))).toEqual([
+    expect.stringMatching(/editor +reads the board/),
     expect.stringMatching(/author +renames card-1 .* ok$/),
     expect.stringMatching(/editor +renames card-1 .* conflict$/),
     expect.stringMatching(/editor +renames card-2 .* ok$/),
     expect.stringMatching(/author +disconnects/),
+    expect.stringMatching(/editor +renames card-1 .* stale_read$/),
+    expect.stringMatching(/editor +reads card-1 again .* ok$/),
     expect.stringMatching(/editor +renames card-1 .* ok$/),
+    expect.stringMatching(/editor +moves card-1 and deletes card-2.* ok$/),
+    expect.stringMatching(/editor +undoes .* ok$/),
   ]);
 });
 
@@ -91,7 +96,7 @@ browserTest("agents see the person's edits, and do not disturb the person's typi
 
   await part('card-3', '.id').dragTo(part('done', 'h2'));
   await card('card-3').toHaveProperty('column', 'done');
-  await part('doing', 'input').fill('New');
+  await part('doing', 'form input').fill('New');
   await page.keyboard.press('Enter');
   await card('card-7').toEqual({ id: 'card-7', title: 'New', column: 'doing' });
 });

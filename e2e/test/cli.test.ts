@@ -127,17 +127,21 @@ describe('apps, locks and call', () => {
     const { url, app } = await startDefaultBoard();
     const ada = await join(url, 'ada');
     await ada.call('board', 'rename_card', { id: 'card-1', title: 'x' });
+    await ada.claim('board', { path: ['limits'] }, { note: 'Planning' });
     const printed = async (...args: string[]) => (await cohabit(args)).stdout;
 
     expect(await printed('apps')).toBe(`NAME   ID\nboard  ${app.id}\n`);
     expect(JSON.parse(await printed('apps', '--json'))).toEqual({
       apps: [{ id: app.id, name: 'board' }],
     });
-    expect(await printed('locks', 'board')).toBe(
-      `TARGET  AGENT  SESSION\ncard-1  ada    ${ada.sessionId}\n`,
-    );
-    expect(JSON.parse(await printed('locks', 'board', '--json'))).toEqual({
-      locks: [{ ...writerOf(ada), target: 'card-1' }],
+    expect((await printed('locks', 'board')).split('\n')).toEqual([
+      expect.stringMatching(/^TARGET +AGENT +SESSION +UNTIL +NOTE$/),
+      expect.stringMatching(`^card-1 +ada +${ada.sessionId} +\\d+:\\d\\d`),
+      expect.stringMatching(/^\{"path":\["limits"\]\} +ada .* Planning$/),
+      '',
+    ]);
+    expect(JSON.parse(await printed('locks', 'board', '--json'))).toMatchObject({
+      locks: [{ ...writerOf(ada), target: 'card-1' }, { note: 'Planning' }],
     });
   });
 

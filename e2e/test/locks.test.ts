@@ -26,11 +26,9 @@ test('a lock follows a card that the person moved without telling anyone', async
 
   board.moveCard('card-1', 'done');
 
-  await bob.call('board', 'add_card', { column: 'todo', title: 'Where it was' });
-  const error = await failureOf(
-    bob.call('board', 'add_card', { column: 'done', title: 'Where it is' }),
-  );
-  expect(error.data).toEqual({ reason: 'conflict', holder: writerOf(ada), node: 'card-1' });
+  await bob.claim('board', 'todo');
+  const error = await failureOf(bob.claim('board', 'done'));
+  expect(error.data).toMatchObject({ reason: 'conflict', holder: writerOf(ada), node: 'card-1' });
 });
 
 test('a write to an unknown node is refused', async () => {
@@ -52,7 +50,7 @@ test('a write that fails keeps no new lock, and loses no old one', async () => {
 
   await failureOf(ada.call('board', 'fail'));
 
-  expect(app.guard.heldLocks()).toEqual([{ ...writerOf(ada), target: 'card-1' }]);
+  expect(app.guard.heldLocks()).toMatchObject([{ ...writerOf(ada), target: 'card-1' }]);
   await bob.call('board', 'rename_card', { id: 'card-2', title: 'x' });
 });
 

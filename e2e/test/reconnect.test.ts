@@ -55,7 +55,7 @@ test('after the Bridge is killed and restarted, both clients return and no old l
   for (const agent of [ada, bob]) await agent.waitForApp('board');
   await bob.call('board', 'rename_card', { id: 'card-1', title: 'After' });
   expect(ada.sessionId).not.toBe(oldSession);
-  expect(app.guard.heldLocks()).toEqual([{ ...writerOf(bob), target: 'card-1' }]);
+  expect(app.guard.heldLocks()).toMatchObject([{ ...writerOf(bob), target: 'card-1' }]);
 });
 
 test('after a restart, a call waits for an app that returns later than the agent', async () => {
@@ -92,7 +92,7 @@ test('a lock of a writer that left meanwhile does not push out one that a move n
   cable.plugIn();
 
   await expect.poll(() => stayer.apps().length > 0 && app.connected).toBe(true);
-  expect(app.guard.heldLocks()).toEqual([{ ...writerOf(stayer), target: 'card-1' }]);
+  expect(app.guard.heldLocks()).toMatchObject([{ ...writerOf(stayer), target: 'card-1' }]);
 });
 
 test('an app that is refused on its return frees its locks', async () => {
@@ -123,7 +123,7 @@ test('an app that was away keeps the locks of writers that stayed, and drops the
   cable.plugIn();
 
   await stayer.waitForApp('board');
-  expect(await stayer.call(app.id, 'cohabit.locks')).toEqual({
+  expect(await stayer.call(app.id, 'cohabit.locks')).toMatchObject({
     locks: [{ ...writerOf(stayer), target: 'card-2' }],
   });
 });

@@ -10,6 +10,8 @@ export interface Card {
 export interface Column {
   id: string;
   title: string;
+  /** How many cards it should hold at most. */
+  limit: number | null;
   cards: Card[];
 }
 
@@ -19,16 +21,24 @@ const SAMPLE = [
   ['done', 'Done', ['Choose a name']],
 ] as const;
 
+/** A card and where it stands, which is all that it takes to put it back. */
+export interface PlacedCard extends Card {
+  column: string;
+  index: number;
+}
+
 /** A kanban board. It knows nothing of agents, and runs alike in Node and in a page. */
 export class Board implements Tree {
-  readonly #columns = new Map<string, { title: string; cardIds: Set<string> }>();
-  readonly #cards = new Map<string, { title: string; column: string }>();
+  readonly #columns = new Map<string, { title: string; cardIds: string[] }>();
+  /** A record is replaced and never changed, so that it can serve as the card's version. */
+  readonly #cards = new Map<string, Readonly<{ title: string; column: string }>>();
+  readonly #limits = new Map<string, number | null>();
   readonly #listeners = new Set<() => void>();
   #cardsMade = 0;
 
   constructor() {
     for (const [id, title, cardTitles] of SAMPLE) {
-      this.#columns.set(id, { title, cardIds: new Set() });
+      this.#columns.set(id, { title, cardIds: [] });
       for (const cardTitle of cardTitles) this.addCard(id, cardTitle);
     }
   }
@@ -42,11 +52,16 @@ export class Board implements Tree {
     return id === ROOT ? this.#columns.keys() : this.#columns.get(id)?.cardIds;
   }
 
+  versionOf(id: string): unknown {
+    return this.#cards.get(id) ?? this.#columns.get(id)?.title;
+  }
+
   columns(): Column[] {
     return Array.from(this.#columns, ([id, { title, cardIds }]) => ({
       id,
       title,
-      cards: Array.from(cardIds, (cardId) => ({ id: cardId, title: this.#card(cardId).title })),
+      limit: this.limitOf(id),
+      cards: cardIds.map((cardId) => ({ id: cardId, title: this.#card(cardId).title })),
     }));
   }
 
@@ -54,39 +69,67 @@ export class Board implements Tree {
     return { id, ...this.#card(id) };
   }
 
+  placed(id: string): PlacedCard {
+    const card = this.card(id);
+    return { ...card, index: this.#column(card.column).cardIds.indexOf(id) };
+  }
+
+  titleOf(column: string): string {
+    return this.#column(column).title;
+  }
+
+  limitOf(column: string): number | null {
+    this.#column(column);
+    return this.#limits.get(column) ?? null;
+  }
+
   addCard(column: string, title: string): Card {
-    const { cardIds } = this.#column(column);
+    this.#column(column);
     const id = `card-${++this.#cardsMade}`;
-    this.#cards.set(id, { title, column });
-    cardIds.add(id);
-    this.#changed();
+    this.put({ id, title, column, index: Infinity });
     return { id, title };
   }
 
   renameCard(id: string, title: string): Card {
-    this.#card(id).title = title;
+    this.#cards.set(id, { ...this.#card(id), title });
     this.#changed();
     return { id, title };
   }
 
   moveCard(id: string, column: string): void {
-    const card = this.#card(id);
-    const destination = this.#column(column);
-    this.#column(card.column).cardIds.delete(id);
-    destination.cardIds.add(id);
-    card.column = column;
+    this.put({ ...this.card(id), column, index: Infinity });
+  }
+
+  /** Makes or moves a card. */
+  put({ id, title, column, index }: PlacedCard): void {
+    const { cardIds } = this.#column(column);
+    if (this.#cards.has(id)) this.removeCard(id);
+    cardIds.splice(index, 0, id);
+    this.#cards.set(id, { title, column });
     this.#changed();
   }
 
   removeCard(id: string): void {
-    this.#column(this.#card(id).column).cardIds.delete(id);
+    const { column, index } = this.placed(id);
+    this.#column(column).cardIds.splice(index, 1);
     this.#cards.delete(id);
+    this.#changed();
+  }
+
+  renameColumn(id: string, title: string): void {
+    this.#column(id).title = title;
+    this.#changed();
+  }
+
+  setLimit(column: string, limit: number | null): void {
+    this.#column(column);
+    this.#limits.set(column, limit);
     this.#changed();
   }
 
   clear(): void {
     this.#cards.clear();
-    for (const { cardIds } of this.#columns.values()) cardIds.clear();
+    for (const column of this.#columns.values()) column.cardIds = [];
     this.#changed();
   }
 
@@ -94,11 +137,11 @@ export class Board implements Tree {
     this.#listeners.add(listener);
   }
 
-  #card(id: string): { title: string; column: string } {
+  #card(id: string): Readonly<{ title: string; column: string }> {
     return this.#cards.get(id) ?? missing('card', id);
   }
 
-  #column(id: string): { title: string; cardIds: Set<string> } {
+  #column(id: string): { title: string; cardIds: string[] } {
     return this.#columns.get(id) ?? missing('column', id);
   }
 

@@ -1,9 +1,18 @@
 import { bridgeUrl, randomId, type Connection } from '@cohabit/bridge-link';
 import {
   appNotFound,
+  CLAIM,
   CohabitError,
+  REDO,
+  RELEASE,
+  TRANSACT,
+  UNDO,
   type AgentToBridge,
   type AppInfo,
+  type ClaimParams,
+  type LockList,
+  type Redone,
+  type Undone,
 } from '@cohabit/envelope-protocol';
 import { defaultToken } from '#default-token';
 import { BridgeView, RECONNECT_WAIT_MS } from './bridge-view.js';
@@ -13,10 +22,12 @@ import type {
   MethodOf,
   MethodShape,
   ResultOf,
+  ResultsOf,
+  StepOf,
   UntypedMethods,
 } from './method-types.js';
-import { checkConnectOptions, timeoutOf } from './options.js';
-import type { AppNotification, CallOptions, ConnectOptions } from './options.js';
+import { checkClaimOptions, checkConnectOptions, timeoutOf, writeOptionsOf } from './options.js';
+import type { AppNotification, CallOptions, ClaimOptions, ConnectOptions } from './options.js';
 import { cancelledUnsent } from './waiting.js';
 
 /** One writer. With `typeof` an app's method table as `Methods`, its calls are type-checked. */
@@ -99,10 +110,60 @@ export class AgentClient<Methods extends Record<keyof Methods, MethodShape> = Un
     method: Name,
     ...rest: CallArguments<MethodOf<Methods, Name>>
   ): Promise<ResultOf<MethodOf<Methods, Name>>>;
-  async call(
+  call(app: string, method: string, params?: unknown, options?: CallOptions): Promise<unknown> {
+    return this.#call(app, method, params, options);
+  }
+
+  /** Locks all of the targets or none. Gives this writer's locks in that app. */
+  async claim(
+    app: string,
+    targets: ClaimParams['targets'],
+    options: ClaimOptions = {},
+  ): Promise<LockList> {
+    checkClaimOptions(options);
+    const { leaseMs, note } = options;
+    const params = {
+      targets,
+      leaseMs: leaseMs === Infinity ? Number.MAX_SAFE_INTEGER : leaseMs,
+      note,
+    };
+    return this.#call(app, CLAIM, params, options);
+  }
+
+  /** Frees its locks on and inside the targets, or all in that app. Gives those that it still has. */
+  release(app: string, targets?: ClaimParams['targets'], options?: CallOptions): Promise<LockList> {
+    return this.#call(app, RELEASE, { targets }, options);
+  }
+
+  /** Runs writes in order, all or nothing, as one step of undo. */
+  transact<const Steps extends readonly StepOf<Methods>[]>(
+    app: string,
+    calls: Steps,
+    options?: CallOptions,
+  ): Promise<{ results: ResultsOf<Methods, Steps> }> {
+    return this.#call(app, TRANSACT, { calls }, options);
+  }
+
+  /** Takes back this writer's last write or transaction in that app. */
+  undo(app: string, options?: CallOptions): Promise<Undone> {
+    return this.#call(app, UNDO, {}, options);
+  }
+
+  redo(app: string, options?: CallOptions): Promise<Redone> {
+    return this.#call(app, REDO, {}, options);
+  }
+
+  /** The app's word is taken for the type of the result. */
+  #call<Result>(
     app: string,
     method: string,
-    params?: unknown,
+    params: unknown,
+    options?: CallOptions,
+  ): Promise<Result>;
+  async #call(
+    app: string,
+    method: string,
+    params: unknown,
     options: CallOptions = {},
   ): Promise<unknown> {
     if (typeof app !== 'string' || typeof method !== 'string') {
@@ -113,6 +174,7 @@ export class AgentClient<Methods extends Record<keyof Methods, MethodShape> = Un
     }
     const timeoutMs = timeoutOf(options);
     const { signal, onProgress } = options;
+    const { waitMs, overwrite, idempotencyKey } = writeOptionsOf(method, params, options);
     const readOnly = this.#isReadOnly || options.readOnly;
     const connection =
       this.#bridge.ready(app) ??
@@ -133,6 +195,9 @@ export class AgentClient<Methods extends Record<keyof Methods, MethodShape> = Un
       timeoutMs,
       readOnly,
       onProgress,
+      waitMs,
+      overwrite,
+      idempotencyKey,
     });
   }
 

@@ -6,6 +6,8 @@ export class AppDirectory {
   readonly #readMethods = new Map<string, ReadonlySet<string>>();
   /** The ids and names of apps that were on an earlier connection, and have not been seen since. */
   #missing = new Set<string>();
+  /** Every write asks, so it must not cost a pass over all apps. */
+  readonly #matches = new Map<string, AppInfo[]>();
 
   list(): AppInfo[] {
     return Array.from(this.#apps.values(), (app) => ({ ...app }));
@@ -13,12 +15,14 @@ export class AppDirectory {
 
   add(app: AppInfo): void {
     this.#apps.set(app.id, app);
+    this.#matches.clear();
     this.#missing.delete(app.id);
     this.#missing.delete(app.name);
   }
 
   remove(id: string): void {
     this.#apps.delete(id);
+    this.#matches.clear();
     this.#readMethods.delete(id);
   }
 
@@ -29,6 +33,7 @@ export class AppDirectory {
   connectionLost(): void {
     this.#missing = new Set(this.list().flatMap(({ id, name }) => [id, name]));
     this.#apps.clear();
+    this.#matches.clear();
     this.#readMethods.clear();
   }
 
@@ -43,10 +48,24 @@ export class AppDirectory {
   }
 
   /** All that the Bridge may take `target` for. Those with that name come last. */
-  matching(target: string): AppInfo[] {
+  matching(target: string): readonly AppInfo[] {
+    const known = this.#matches.get(target);
+    if (known) return known;
     const byId = this.#apps.get(target);
     const named = [...this.#apps.values()].filter(({ name }) => name === target);
-    return byId && byId.name !== target ? [byId, ...named] : named;
+    const found = byId && byId.name !== target ? [byId, ...named] : named;
+    if (found.length > 0) this.#matches.set(target, found);
+    return found;
+  }
+
+  get(id: string): AppInfo | undefined {
+    return this.#apps.get(id);
+  }
+
+  /** The app that `target` means, unless there is none or there are several. */
+  only(target: string): AppInfo | undefined {
+    const found = this.matching(target);
+    return found.length === 1 ? found[0] : this.#apps.get(target);
   }
 
   /** For a Bridge that routes by id alone. */

@@ -83,6 +83,7 @@ export class BridgeView {
         return this.waiting.stateChanged();
       case 'app_disconnected':
         this.apps.remove(frame.appWorkerId);
+        this.calls.memory.appLeft(frame.appWorkerId);
         // Our own Bridge has answered its calls already. That of Neo.mjs never does.
         if (!this.link.connection?.isCohabit) this.calls.appLeft(frame.appWorkerId);
         return;
@@ -95,7 +96,7 @@ export class BridgeView {
   }
 
   #fromApp({ appWorkerId: appId, message }: LooseAppMessage): void {
-    if (matches(LooseResponse, message)) return this.calls.answer(wellFormed(message));
+    if (matches(LooseResponse, message)) return this.calls.answer(appId, wellFormed(message));
     if (!matches(JsonRpcNotification, message)) return;
     const { method, params } = message;
     if (method !== PROGRESS)

@@ -1,4 +1,18 @@
-import type { AppDescription, DESCRIBE, LockList, LOCKS } from '@cohabit/envelope-protocol';
+import type {
+  AppDescription,
+  CLAIM,
+  ClaimParams,
+  DESCRIBE,
+  LockList,
+  LOCKS,
+  REDO,
+  Redone,
+  RELEASE,
+  ReleaseParams,
+  TRANSACT,
+  UNDO,
+  Undone,
+} from '@cohabit/envelope-protocol';
 import type { CallOptions } from './options.js';
 
 /** Structural, so that an agent needs only the types of an app, and never app-client itself. */
@@ -8,15 +22,33 @@ export interface MethodShape {
 
 export type UntypedMethods = Record<string, { run(params: unknown): unknown }>;
 
-export interface BuiltInMethods {
+export interface BuiltInMethods<Methods = UntypedMethods> {
   [DESCRIBE]: { run(): AppDescription };
   [LOCKS]: { run(): LockList };
+  [CLAIM]: { run(params: ClaimParams): LockList };
+  [RELEASE]: { run(params: ReleaseParams): LockList };
+  [TRANSACT]: { run(params: { calls: readonly StepOf<Methods>[] }): { results: unknown[] } };
+  [UNDO]: { run(params: Record<string, never>): Undone };
+  [REDO]: { run(params: Record<string, never>): Redone };
 }
+
+/** One call of a transaction. */
+export type StepOf<Methods> = {
+  [Name in keyof Methods & string]: Methods[Name] extends { kind: 'read' }
+    ? never
+    : {} extends ParamsOf<Methods[Name]>
+      ? { method: Name; params?: ParamsOf<Methods[Name]> }
+      : { method: Name; params: ParamsOf<Methods[Name]> };
+}[keyof Methods & string];
+
+export type ResultsOf<Methods, Steps extends readonly { method: string }[]> = {
+  -readonly [Index in keyof Steps]: ResultOf<Methods[Steps[Index]['method'] & keyof Methods]>;
+};
 
 export type MethodName<Methods> = (keyof Methods & string) | keyof BuiltInMethods;
 
 export type MethodOf<Methods, Name> = Name extends keyof BuiltInMethods
-  ? BuiltInMethods[Name]
+  ? BuiltInMethods<Methods>[Name]
   : Methods[Name & keyof Methods];
 
 /** What the caller sends: the schema's input, which may differ from what the handler gets. */

@@ -1,5 +1,15 @@
 import type { TokenSource } from '@cohabit/bridge-link';
-import { CohabitError, DEFAULT_CALL_TIMEOUT_MS, optionsCheck } from '@cohabit/envelope-protocol';
+import {
+  CLAIM,
+  ClaimParams,
+  CohabitError,
+  DEFAULT_CALL_TIMEOUT_MS,
+  matches,
+  MAX_TIMER_MS,
+  optionsCheck,
+  WRITE_OPTIONS_RULE,
+  WriteOptions,
+} from '@cohabit/envelope-protocol';
 
 export interface ConnectOptions {
   /** Default: `COHABIT_URL` under Node, then ws://127.0.0.1:7431. */
@@ -22,6 +32,19 @@ export interface CallOptions {
   onProgress?: (value: unknown) => void;
   /** Has the call refused unless the method is a read. */
   readOnly?: boolean;
+  /** How long a write may wait in line for a lock. It adds to `timeoutMs`. Default: 0. */
+  waitMs?: number;
+  /** Lets a write replace changes that this writer has not seen. It never skips a lock. */
+  overwrite?: boolean;
+  /** A repeat with this key, method and params gets the first outcome, and does not run. */
+  idempotencyKey?: string;
+}
+
+export interface ClaimOptions extends CallOptions {
+  /** How long the claim outlasts this writer's last touch. Default: 5 minutes. */
+  leaseMs?: number;
+  /** Shown to whoever the claim keeps out. */
+  note?: string;
 }
 
 export interface AppNotification {
@@ -40,7 +63,28 @@ const checkCallOptions = optionsCheck<CallOptions>('A call', {
   timeoutMs: true,
   onProgress: true,
   readOnly: true,
+  waitMs: true,
+  overwrite: true,
+  idempotencyKey: true,
 });
+
+export const checkClaimOptions: (options: ClaimOptions) => void = optionsCheck<
+  Omit<ClaimOptions, keyof CallOptions>
+>('A claim', { leaseMs: true, note: true });
+
+/** Checks them before anything is sent. A claim's wait may stand in its params. */
+export function writeOptionsOf(
+  method: string,
+  params: unknown,
+  options: CallOptions,
+): WriteOptions {
+  const { overwrite, idempotencyKey } = options;
+  const inParams = method === CLAIM && matches(ClaimParams, params) ? params.waitMs : undefined;
+  const asked = inParams ?? options.waitMs;
+  const given = { waitMs: asked === Infinity ? MAX_TIMER_MS : asked, overwrite, idempotencyKey };
+  if (matches(WriteOptions, given)) return given;
+  throw new CohabitError('invalid_request', `The call was not sent: ${WRITE_OPTIONS_RULE}`);
+}
 
 /** Checks the options before anything is sent, and gives the timeout. */
 export function timeoutOf(options: CallOptions): number {

@@ -3,6 +3,8 @@ import {
   CANCEL,
   CohabitError,
   DEFAULT_CALL_TIMEOUT_MS,
+  DESCRIBE,
+  LOCKS,
   MAX_TIMER_MS,
   messageOf,
   outcomeUnknown,
@@ -14,6 +16,7 @@ import {
 } from '@cohabit/envelope-protocol';
 import type { AppDirectory } from './app-directory.js';
 import type { CallOptions } from './options.js';
+import { WriteMemory } from './write-memory.js';
 
 export interface Outgoing extends CallOptions {
   target: string;
@@ -35,6 +38,7 @@ export class PendingCalls {
   readonly #calls = new Map<RequestId | null, Pending>();
   /** One listener per signal, however many calls share it. */
   readonly #bySignal = new Map<EventTarget | null, Set<Pending>>();
+  readonly memory = new WriteMemory();
   readonly #apps: AppDirectory;
   /** The Bridge of Neo.mjs sends every answer to every agent, so ids must differ between them. */
   readonly #idPrefix = `${randomId(6)}-`;
@@ -45,27 +49,35 @@ export class PendingCalls {
   }
 
   send(connection: Connection<AgentToBridge>, call: Outgoing): Promise<unknown> {
-    const { target, method, params, readOnly } = call;
+    const { target, method, params, readOnly, idempotencyKey } = call;
     const id = this.#idPrefix + (this.#sent++).toString(36);
+    const app = this.#apps.only(target);
+    const options = this.#isRead(call) ? undefined : this.memory.stamp(target, app, call);
+    const message = { jsonrpc: '2.0', id, method, params, options } as const;
     try {
-      connection.send({ target, message: { jsonrpc: '2.0', id, method, params }, readOnly });
+      connection.send({ target, message, readOnly });
     } catch (cause) {
       throw unsendable(cause);
     }
-    return new Promise((resolve, reject) => {
+    const answer = new Promise((resolve, reject) => {
       const pending: Pending = { id, call, connection, resolve, reject };
       this.#calls.set(id, pending);
       this.#startTimer(pending);
       if (call.signal) this.#watch(call.signal, pending);
     });
+    if (options && idempotencyKey) this.memory.noteKey(target, app, idempotencyKey, answer);
+    return answer;
   }
 
-  answer(response: JsonRpcResponse): void {
+  answer(appId: string, response: JsonRpcResponse): void {
     const pending = this.#calls.get(response.id);
     if (!pending) return;
     this.#remove(pending);
-    if (response.error) pending.reject(CohabitError.fromJsonRpc(response.error));
-    else pending.resolve(response.result);
+    if (response.error) return pending.reject(CohabitError.fromJsonRpc(response.error));
+    const app = this.#apps.get(appId);
+    const { method } = pending.call;
+    if (app && method !== DESCRIBE && method !== LOCKS) this.memory.noteAnswer(app);
+    pending.resolve(response.result);
   }
 
   progress({ id, value }: ProgressParams): void {
@@ -88,6 +100,7 @@ export class PendingCalls {
   }
 
   connectionLost(reason: string): void {
+    this.memory.connectionLost();
     const cause = `The connection to the Bridge ended (${reason})`;
     for (const pending of this.#calls.values()) {
       this.#remove(pending);
@@ -95,12 +108,12 @@ export class PendingCalls {
         'no_bridge',
         `${cause}. This was a read, so it is safe to repeat.`,
       );
-      pending.reject(this.#isRead(pending) ? asRead : outcomeUnknown(cause));
+      pending.reject(this.#isRead(pending.call) ? asRead : outcomeUnknown(cause));
     }
   }
 
   #startTimer(pending: Pending): void {
-    const { method, timeoutMs = DEFAULT_CALL_TIMEOUT_MS } = pending.call;
+    const { method, timeoutMs = DEFAULT_CALL_TIMEOUT_MS, waitMs = 0 } = pending.call;
     clearTimeout(pending.timer);
     pending.timer = setTimeout(
       () => {
@@ -112,10 +125,10 @@ export class PendingCalls {
         );
         this.#giveUp(
           pending,
-          this.#isRead(pending) ? asRead : outcomeUnknown(cause, { timeoutMs }),
+          this.#isRead(pending.call) ? asRead : outcomeUnknown(cause, { timeoutMs }),
         );
       },
-      Math.min(timeoutMs, MAX_TIMER_MS),
+      Math.min(timeoutMs + waitMs, MAX_TIMER_MS),
     );
   }
 
@@ -126,7 +139,7 @@ export class PendingCalls {
 
   readonly #onAbort = ({ target: signal }: Event): void => {
     for (const pending of this.#bySignal.get(signal) ?? []) {
-      const caveat = this.#isRead(pending)
+      const caveat = this.#isRead(pending.call)
         ? ''
         : ' It may have run all the same: read the current state before you repeat it.';
       const message = `${pending.call.method} was cancelled.${caveat}`;
@@ -155,7 +168,7 @@ export class PendingCalls {
     signal.removeEventListener('abort', this.#onAbort);
   }
 
-  #isRead({ call }: Pending): boolean {
+  #isRead(call: Outgoing): boolean {
     return call.readOnly || this.#apps.isRead(call.target, call.method);
   }
 }

@@ -3,11 +3,9 @@ import {
   AgentDisconnected,
   CANCEL,
   CohabitError,
-  DESCRIBE,
   explainBadCall,
   isStampedReadOnly,
   JsonRpcCall,
-  LOCKS,
   matches,
   messageOf,
   Name,
@@ -19,13 +17,17 @@ import {
   type CallContext,
   type DialQuery,
   type JsonObject,
-  type LockList,
+  type Undone,
+  type WriteOptions,
+  type Writer,
 } from '@cohabit/envelope-protocol';
-import { WriteGuard } from '@cohabit/write-guard';
+import { systemClock, withDefaults, WriteGuard, type Target } from '@cohabit/write-guard';
+import { builtIns } from './built-ins.js';
 import { Callers } from './callers.js';
 import { describeMethod } from './describe.js';
-import { dispatch } from './dispatch.js';
+import { dispatch, type Services } from './dispatch.js';
 import { Exchange, unsendable } from './exchange.js';
+import { DEFAULT_APP_LIMITS } from './limits.js';
 import {
   read,
   write,
@@ -38,6 +40,9 @@ import { MethodTable } from './method-table.js';
 import { checkOptions, logError, type AppClientOptions } from './options.js';
 import { RunningCall } from './running-call.js';
 import { methodsOfService } from './service.js';
+import { History } from './writes/history.js';
+import { IdempotencyKeys } from './writes/idempotency.js';
+import { Writes } from './writes/writes.js';
 
 /** Offers an app's methods to agents, and guards their writes. */
 export class AppClient {
@@ -46,7 +51,9 @@ export class AppClient {
   readonly name: string;
   readonly guard: WriteGuard;
 
-  readonly #methods: MethodTable;
+  readonly #methods = new MethodTable(() => this.#announceReadsSoon());
+  readonly #history: History;
+  readonly #services: Services;
   readonly #link: BridgeLink<AppToBridge>;
   readonly #onError: (error: CohabitError) => void;
   readonly #callers: Callers;
@@ -54,23 +61,26 @@ export class AppClient {
 
   constructor(options: AppClientOptions) {
     checkOptions(options);
-    const { name, url, token, tree, onError = logError, onConnectionChange } = options;
+    const { name, url, token, tree, leaseMs, onConnectionChange } = options;
+    const { clock = systemClock, onError = logError } = options;
     if (!matches(Name, name)) {
       throw new TypeError(
         "An app needs a short name for agents to call it by: new AppClient({ name: 'board' }).",
       );
     }
     this.name = name;
-    this.guard = new WriteGuard({ tree });
-    this.#callers = new Callers(this.guard);
     this.#onError = onError;
-    this.#methods = new MethodTable(
-      {
-        [DESCRIBE]: read({ run: () => this.#describe() }),
-        [LOCKS]: read({ run: (): LockList => ({ locks: this.guard.heldLocks() }) }),
-      },
-      () => this.#announceReadsSoon(),
-    );
+
+    const limits = withDefaults(DEFAULT_APP_LIMITS, options.limits);
+    const guard = (this.guard = new WriteGuard({ tree, leaseMs, limits, clock }));
+    const methods = this.#methods;
+    this.#history = new History(limits, clock);
+    this.#callers = new Callers(guard, this.#history);
+    const writes = new Writes(guard, methods, this.#history, limits);
+    this.#services = { methods, guard, writes, keys: new IdempotencyKeys(this.id, limits, clock) };
+    for (const entry of Object.entries(builtIns(guard, writes, () => this.#describe())))
+      methods.builtIn.set(...entry);
+
     const query: DialQuery = {
       appWorkerId: this.id,
       appName: name,
@@ -114,9 +124,9 @@ export class AppClient {
     return this.register({ [name]: read(definition) });
   }
 
-  write<Params = JsonObject>(
+  write<Params = JsonObject, Result = unknown>(
     name: string,
-    definition: WriteDefinition<Params, unknown, unknown>,
+    definition: WriteDefinition<Params, Result, unknown>,
   ): () => void {
     return this.register({ [name]: write(definition) });
   }
@@ -129,6 +139,35 @@ export class AppClient {
   /** Registers the named methods of an object, called as `fn.call(service, params, context)`. */
   service<Service extends object>(service: Service, methods: ServiceMethods<Service>): () => void {
     return this.register(methodsOfService(service, methods));
+  }
+
+  /** Announces the person's edit. Called by a handler or an undo as it runs, it is that writer's. */
+  changed(target: Target): void {
+    this.guard.changed(target);
+  }
+
+  /** Gives the person a lock at once, and stops any write under it. Returns what frees it. */
+  takeOver(target: Target): () => void {
+    return this.guard.takeOver(target);
+  }
+
+  /** The writers whose work can be undone, also those that have left, with their steps' methods. */
+  undoable(): (Writer & { steps: string[][] })[] {
+    return this.#history.all().flatMap(({ writer, done }) => {
+      const steps = done.map((entry) => entry.map(({ name }) => name));
+      return steps.length > 0 ? { ...writer, steps } : [];
+    });
+  }
+
+  /** Takes back a writer's last step for the person. It fails as that writer's own undo would. */
+  undo(writer: Writer): Promise<Undone> {
+    return this.#services.writes.undoForPerson(writer);
+  }
+
+  /** How many entries it keeps of each kind. */
+  counts(): Record<string, number> {
+    const histories = this.#history.all().length;
+    return { ...this.guard.counts(), histories, idempotencyKeys: this.#services.keys.size };
   }
 
   /** Tells every agent that may see this app. Dropped while disconnected. */
@@ -169,13 +208,24 @@ export class AppClient {
     method: string,
     params: unknown,
     context: CallContext | null = null,
+    given?: WriteOptions,
   ): Promise<unknown> {
-    const call = this.#callers.exchanges.get(context ?? params)?.call ?? new RunningCall();
-    return dispatch({ name: method, params, context, call }, this.#methods, this.guard);
+    const exchange = this.#callers.exchanges.get(context ?? params);
+    const call = exchange?.call.forDispatch() ?? new RunningCall();
+    const options = this.#inEffect(given ?? exchange?.options ?? {}, call);
+    return dispatch({ name: method, sent: params ?? {}, context, options, call }, this.#services);
+  }
+
+  #inEffect(options: WriteOptions, call: RunningCall): WriteOptions {
+    const { appId = this.id, needsRead = false, overwrite } = options;
+    // The key stands for the outer call alone.
+    if (call.outer) return { overwrite };
+    if (!needsRead && appId === this.id) return options;
+    return { ...options, needsRead: this.#methods.hasReads() };
   }
 
   async #serve(
-    { method, params }: JsonRpcCall,
+    { method, params, options }: JsonRpcCall,
     exchange: Exchange,
     isReadOnly: boolean,
   ): Promise<void> {
@@ -183,6 +233,7 @@ export class AppClient {
     const key = context ?? (typeof params === 'object' && params ? params : exchange);
     this.#callers.exchanges.set(key, exchange);
     try {
+      exchange.options = options;
       exchange.isRead = this.#methods.isRead(method);
       // Here, and not in `handleRequest`, which a subclass may replace.
       if (isReadOnly && !exchange.isRead) throw this.#methods.refusalAsReadOnly(method);
@@ -205,10 +256,9 @@ export class AppClient {
   }
 
   #describe(): AppDescription {
-    const methods = this.#methods
-      .registered()
-      .map(([name, method]) => describeMethod(name, method));
-    return { id: this.id, name: this.name, methods };
+    const methods = this.#methods.registered().map(describeMethod);
+    const builtInMethods = [...this.#methods.builtIn].map(describeMethod);
+    return { id: this.id, name: this.name, methods, builtInMethods };
   }
 
   #announceReadsSoon(): void {

@@ -8,16 +8,19 @@ import {
 } from '@cohabit/envelope-protocol';
 import type { WriteGuard } from '@cohabit/write-guard';
 import type { Exchange } from './exchange.js';
+import type { History } from './writes/history.js';
 
 /** Ends what agents have in this app, running calls and locks, when they cancel or leave. */
 export class Callers {
   /** By context, which a wrapper of `handleRequest` passes on; for a bare frame, by params. */
   readonly exchanges = new Map<unknown, Exchange>();
   readonly #guard: WriteGuard;
+  readonly #history: History;
   #areInDoubt = false;
 
-  constructor(guard: WriteGuard) {
+  constructor(guard: WriteGuard, history: History) {
     this.#guard = guard;
+    this.#history = history;
   }
 
   cancel(params: unknown, context: CallContext | null, connection: Exchange['connection']): void {
@@ -39,7 +42,8 @@ export class Callers {
       if (exchange.isFrom(writer))
         exchange.cancel(new CohabitError('cancelled', 'The caller disconnected.'));
     }
-    this.#guard.releaseAll(writer);
+    this.#guard.leave(writer);
+    this.#history.left(writer);
   }
 
   /** `alive` is undefined while the Bridge has not said who outlasted the gap. */

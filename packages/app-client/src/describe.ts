@@ -6,11 +6,20 @@ import {
 } from '@cohabit/envelope-protocol';
 import type { StandardJSONSchemaV1, StandardSchemaV1 } from '@standard-schema/spec';
 import { toJSONSchema, type core } from 'zod/mini';
+import type { BuiltIn } from './built-ins.js';
 import type { Method } from './method.js';
 
-export function describeMethod(name: string, method: Method): MethodDescription {
-  const { kind, description, input, inputSchema } = method;
-  return { name, kind, description, inputSchema: inputSchema ?? jsonSchemaOf(input) };
+export function describeMethod([name, method]: [string, Method | BuiltIn]): MethodDescription {
+  const { kind, description, input } = method;
+  if ('serve' in method) return { name, kind, description, inputSchema: jsonSchemaOf(input) };
+  const undoable = method.kind === 'write' ? method.prepareUndo !== undefined : undefined;
+  return {
+    name,
+    kind,
+    description,
+    inputSchema: method.inputSchema ?? jsonSchemaOf(input),
+    undoable,
+  };
 }
 
 /** One schema that has no JSON form is described loosely, and spoils no other. */

@@ -1,71 +1,73 @@
-import { CohabitError, messageOf, type CallContext } from '@cohabit/envelope-protocol';
 import type { WriteGuard } from '@cohabit/write-guard';
-import { lock } from './lock.js';
+import type { BuiltInWrite } from './built-ins.js';
+import type { WriteMethod } from './method.js';
 import type { MethodTable } from './method-table.js';
 import { checkedParams } from './params.js';
-import { lockLost, type RunningCall } from './running-call.js';
+import { performRead } from './reading.js';
+import { errorOf, failureOf, granted, type Request } from './request.js';
+import type { IdempotencyKeys } from './writes/idempotency.js';
+import { performUnstamped } from './writes/unstamped.js';
+import type { Writes } from './writes/writes.js';
 
-export interface Request {
-  name: string;
-  params: unknown;
-  context: CallContext | null;
-  call: RunningCall;
+export interface Services {
+  readonly methods: MethodTable;
+  readonly guard: WriteGuard;
+  readonly keys: IdempotencyKeys;
+  readonly writes: Writes;
 }
 
 /**
- * Takes one call through every step: find, validate, lock, run, unlock.
- * It awaits nothing but promises, and frames come a turn apart, so calls start in their order.
+ * Takes one call through every step. A read: find, validate, run, mark as seen. A write: find,
+ * answer a repeat, take its turn, validate, then lock, check and run in a `Transaction`, and let go.
  */
-export async function dispatch(
-  request: Request,
-  methods: MethodTable,
-  guard: WriteGuard,
-): Promise<unknown> {
-  const { name, context, call } = request;
-  let succeeded = false;
+export async function dispatch(request: Request, services: Services): Promise<unknown> {
+  const { name, sent, context, call } = request;
+  const { methods, guard, keys } = services;
   try {
     const method = methods.get(name);
+    if ('serve' in method || (method.kind === 'write' && context !== null))
+      return await keys.once(request, () => write(method, request, services));
 
-    const sent = request.params ?? {};
     const params = method.input ? await checkedParams(name, method.input, sent) : sent;
-    // A writer that left during validation must not take a lock that nothing would free.
-    if (call.abortedBy) throw call.abortedBy;
-
-    if (method.kind === 'write' && context !== null) {
-      const write = { name, method, sent, params, context };
-      call.hold = lock(write, guard, () => call.abort(lockLost()));
-    }
-
-    const returned = method.run(params, context, call);
-    const result = isThenable(returned) ? await returned : returned;
-    succeeded = true;
-    return result;
+    // A caller that left meanwhile must not leave behind what nothing would free.
+    call.throwIfAborted();
+    return method.kind === 'read'
+      ? await performRead(method, params, request, guard)
+      : await performUnstamped(method, params, request, guard);
   } catch (thrown) {
-    throw failureOf(request, thrown);
-  } finally {
-    call.hold?.finish(succeeded);
+    throw failureOf(name, call, thrown);
   }
 }
 
-function failureOf({ name, call }: Request, thrown: unknown): CohabitError {
-  if (thrown instanceof CohabitError) return thrown;
-  // What a handler throws after an abort is, as a rule, its library's word for that abort.
-  return (
-    call.abortedBy ??
-    new CohabitError(
-      'handler_failed',
-      `${name} failed: ${messageOf(thrown)}`,
-      {},
-      { cause: thrown },
-    )
+async function write(
+  method: WriteMethod | BuiltInWrite,
+  request: Request,
+  { guard, writes }: Services,
+): Promise<unknown> {
+  const { name, sent, context, options, call } = request;
+  call.throwIfAborted();
+  const hold = granted(
+    guard.beginWrite(context ?? {}, {
+      waitMs: options.waitMs,
+      overwrite: options.overwrite,
+      needsRead: options.needsRead,
+      follows: call.outer ? 'none' : 'serve' in method ? method.follows : 'overlapping',
+      onLost: (refusal) => call.abort(errorOf(refusal)),
+    }),
   );
-}
-
-function isThenable(value: unknown): value is PromiseLike<unknown> {
-  return (
-    typeof value === 'object' &&
-    value !== null &&
-    'then' in value &&
-    typeof value.then === 'function'
-  );
+  let succeeded = false;
+  try {
+    call.hold = hold;
+    const params = method.input ? await checkedParams(name, method.input, sent) : sent;
+    call.throwIfAborted();
+    const held = { name, sent, context, options, call, hold, writer: hold.writer };
+    const result =
+      'serve' in method
+        ? await method.serve(params, held)
+        : (await writes.perform([{ name, method, sent, params }], held))[0];
+    succeeded = true;
+    return result;
+  } finally {
+    hold.finish(succeeded);
+  }
 }

@@ -7,6 +7,7 @@ import {
   type CallContext,
   type ProgressParams,
   type RequestId,
+  type WriteOptions,
 } from '@cohabit/envelope-protocol';
 import { RunningCall } from './running-call.js';
 
@@ -20,6 +21,7 @@ export class Exchange {
   readonly id: RequestId | null | undefined;
   readonly context: CallContext | null;
   readonly connection: Connection<AppToBridge> | undefined;
+  options: WriteOptions | undefined;
   isRead = false;
   #isAnswered = false;
 
@@ -51,6 +53,7 @@ export class Exchange {
     try {
       this.#answer({ jsonrpc: '2.0', id, result: result ?? null });
     } catch (cause) {
+      this.call.unsee?.();
       throw unsendable('The call ran, but its result', cause);
     }
   }

@@ -1,4 +1,5 @@
 export { AppClient } from './app-client.js';
+export type { AppLimits } from './limits.js';
 export type { AppClientOptions } from './options.js';
 export { read, write } from './method.js';
 export type {
@@ -7,9 +8,12 @@ export type {
   ReadDefinition,
   ReadMethod,
   ServiceMethods,
+  Undo,
   WriteDefinition,
   WriteMethod,
 } from './method.js';
 export type { TokenSource } from '@cohabit/bridge-link';
 export { CohabitError, type CallContext } from '@cohabit/envelope-protocol';
-export type { HeldLock, NodeId, Tree } from '@cohabit/write-guard';
+export type { Undone, WriteOptions } from '@cohabit/envelope-protocol';
+export { PERSON } from '@cohabit/write-guard';
+export type { Clock, HeldLock, NodeId, Target, Tree, Writer } from '@cohabit/write-guard';

@@ -7,16 +7,16 @@ import {
   RESERVED_PREFIX,
 } from '@cohabit/envelope-protocol';
 import { closest } from 'fastest-levenshtein';
+import type { BuiltIn } from './built-ins.js';
 import type { Method } from './method.js';
 
 /** The methods that agents may call, by name. */
 export class MethodTable {
-  readonly #builtIn: ReadonlyMap<string, Method>;
+  readonly builtIn = new Map<string, BuiltIn>();
   readonly #registered = new Map<string, Method>();
   readonly #onChange: () => void;
 
-  constructor(builtIn: Record<string, Method>, onChange: () => void) {
-    this.#builtIn = new Map(Object.entries(builtIn));
+  constructor(onChange: () => void) {
     this.#onChange = onChange;
   }
 
@@ -36,7 +36,7 @@ export class MethodTable {
   }
 
   /** Throws `unknown_method`. */
-  get(name: string): Method {
+  get(name: string): Method | BuiltIn {
     const method = this.#find(name);
     if (!method) throw this.#unknown(name);
     return method;
@@ -57,21 +57,26 @@ export class MethodTable {
     return [...this.#registered];
   }
 
+  /** Whether an agent could do anything about a write that needs a read first. */
+  hasReads(): boolean {
+    return [...this.#registered.values()].some(({ kind }) => kind === 'read');
+  }
+
   readNames(): string[] {
-    return [...this.#builtIn, ...this.#registered].flatMap(([name, { kind }]) =>
+    return [...this.builtIn, ...this.#registered].flatMap(([name, { kind }]) =>
       kind === 'read' ? name : [],
     );
   }
 
-  #find(name: string): Method | undefined {
-    return this.#registered.get(name) ?? this.#builtIn.get(name);
+  #find(name: string): Method | BuiltIn | undefined {
+    return this.#registered.get(name) ?? this.builtIn.get(name);
   }
 
   #unknown(name: string): CohabitError {
     const names = [...this.#registered.keys()];
-    const nearest = this.#builtIn.has(RESERVED_PREFIX + name)
+    const nearest = this.builtIn.has(RESERVED_PREFIX + name)
       ? RESERVED_PREFIX + name
-      : closest(excerpt(name), [...names, ...this.#builtIn.keys()]);
+      : closest(excerpt(name), [...names, ...this.builtIn.keys()]);
     const choices =
       names.length > 0 ? `The app has: ${listed(names)}.` : 'The app has no methods yet.';
     return new CohabitError(
@@ -100,9 +105,15 @@ function problemOf(name: string, method: Method): string | undefined {
   if (misplaced && !method.input) {
     return `the schema in ${quoted(misplaced)} would check nothing. Params are checked by "input".`;
   }
-  if (method.kind === 'read') return undefined;
-  if (method.kind !== 'write') return `its "kind" must be 'read' or 'write'.`;
-  const { target } = method;
-  if (typeof target === 'function' || target === 'all' || target === 'none') return undefined;
-  return `a write needs a "target": a function from params to node ids, 'all', or 'none'.`;
+  if (method.kind !== 'read' && method.kind !== 'write')
+    return `its "kind" must be 'read' or 'write'.`;
+  const { kind, target = kind === 'read' ? 'all' : undefined } = method;
+  if (typeof target !== 'function' && target !== 'all' && target !== 'none')
+    return `a ${kind} needs a "target": a function from params to node ids, 'all', or 'none'.`;
+  if (kind === 'read') return undefined;
+  if ('undo' in method && !method.prepareUndo)
+    return '"undo" would never be called. Give "prepareUndo", which returns the function that undoes.';
+  const hooks = [typeof method.prepareUndo, typeof method.creates];
+  if (hooks.every((type) => type === 'undefined' || type === 'function')) return undefined;
+  return '"prepareUndo" and "creates" must be functions.';
 }

@@ -1,5 +1,5 @@
 import type { CallContext, JsonObject } from '@cohabit/envelope-protocol';
-import type { NodeId } from '@cohabit/write-guard';
+import type { Target } from '@cohabit/write-guard';
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 
 /** What a handler can do about the call that it is serving. */
@@ -8,7 +8,10 @@ export interface Call {
   readonly signal: AbortSignal;
   /** Sends any JSON value to the caller, and restarts the caller's timeout. */
   progress: (value?: unknown) => void;
-  /** Throws if this write lost its lock or was cancelled. Call it after each `await`. */
+  /**
+   * Throws if this write lost its lock, was cancelled, or the person has changed its target.
+   * Call it after each `await`.
+   */
   assertHeld: () => void;
 }
 
@@ -19,12 +22,17 @@ export interface ReadDefinition<Params = unknown, Result = unknown, Input = Para
   input?: StandardSchemaV1<Input, Params>;
   /** The JSON Schema to list, for an `input` whose library cannot give one. */
   inputSchema?: JsonObject;
+  /** What the result shows. A later write is refused if that has changed since. */
+  target?: 'all' | 'none' | TargetFunction<Params>;
   /** `context` is the writer, or null for a frame that no Bridge stamped. */
   run(params: Params, context: CallContext | null, call: Call): Result;
 }
 
 /** A bivariant function type, so that methods with different params fit in one table. */
-type TargetFunction<Params> = { of(params: Params): NodeId | readonly NodeId[] }['of'];
+type TargetFunction<Params> = { of(params: Params): Target }['of'];
+
+/** `result` is undefined if `run` threw. */
+export type Undo<Result> = { of(result: Result | undefined): unknown }['of'];
 
 export interface WriteDefinition<
   Params = unknown,
@@ -33,6 +41,13 @@ export interface WriteDefinition<
 > extends ReadDefinition<Params, Result, Input> {
   /** The subtrees that the write changes. They are locked before `run`. */
   target: 'all' | 'none' | TargetFunction<Params>;
+  /** The ids of the nodes that `run` made, which are then locked too. */
+  creates?(result: NoInfer<Awaited<Result>>): Target | null | undefined;
+  /** Runs before `run`, and gives what puts things back: for an undo, and if `run` throws. */
+  prepareUndo?(
+    params: NoInfer<Params>,
+    context: CallContext | null,
+  ): Undo<NoInfer<Awaited<Result>>> | PromiseLike<Undo<NoInfer<Awaited<Result>>>>;
 }
 
 export type ReadMethod<Params = unknown, Result = unknown, Input = Params> = ReadDefinition<
@@ -51,11 +66,13 @@ type ParamsOf<Member> = Member extends (params: infer Params, ...rest: never[]) 
   ? Params
   : never;
 
+type ResultOf<Member> = Member extends (...args: never[]) => infer Result ? Result : never;
+
 /** Which methods of a service agents may call, and what each one is. */
 export type ServiceMethods<Service> = {
   [Name in keyof Service]?:
     | Omit<ReadMethod<ParamsOf<Service[Name]>, unknown, unknown>, 'run'>
-    | Omit<WriteMethod<ParamsOf<Service[Name]>, unknown, unknown>, 'run'>;
+    | Omit<WriteMethod<ParamsOf<Service[Name]>, ResultOf<Service[Name]>, unknown>, 'run'>;
 };
 
 /** An entry for a method table. Reads never lock and never wait. */

@@ -1,6 +1,7 @@
 import type { TokenSource } from '@cohabit/bridge-link';
 import { optionsCheck, printable, type CohabitError } from '@cohabit/envelope-protocol';
-import type { Tree } from '@cohabit/write-guard';
+import type { Clock, Tree } from '@cohabit/write-guard';
+import type { AppLimits } from './limits.js';
 
 export interface AppClientOptions {
   /** What agents call this app. An app token's subject takes its place. */
@@ -10,6 +11,11 @@ export interface AppClientOptions {
   /** Needed unless the Bridge is in local mode. A function lets the token be renewed. */
   token?: TokenSource;
   tree?: Tree;
+  /** How long a write's lock outlasts its writer's last touch. Default: 30 000. */
+  leaseMs?: number;
+  limits?: Partial<AppLimits>;
+  /** For tests that decide what time it is. */
+  clock?: Clock;
   /** An outage, a refusal, or a handler that threw (see `cause`). Default: the console. */
   onError?: (error: CohabitError) => void;
   onConnectionChange?: (connected: boolean) => void;
@@ -20,6 +26,9 @@ export const checkOptions: (options: AppClientOptions) => void = optionsCheck('A
   url: true,
   token: true,
   tree: true,
+  leaseMs: true,
+  limits: true,
+  clock: true,
   onError: true,
   onConnectionChange: true,
 });

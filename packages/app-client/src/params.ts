@@ -13,9 +13,10 @@ const MAX_ISSUES_SHOWN = 10;
 /** The checked params, or an `invalid_params` error that names each wrong key. */
 export async function checkedParams(
   name: string,
-  schema: StandardSchemaV1,
+  schema: StandardSchemaV1 | undefined,
   sent: unknown,
 ): Promise<unknown> {
+  if (!schema) return sent;
   const outcome = await (isZod(schema) ? parse(schema, sent) : schema['~standard'].validate(sent));
   if (!outcome.issues) return outcome.value;
 
@@ -51,6 +52,11 @@ function summarised(issue: StandardSchemaV1.Issue): { path: string; message: str
   const keys = issue.path?.map((step) => String(typeof step === 'object' ? step.key : step)) ?? [];
   // zod/mini says only "Invalid input", and keeps the useful part beside it.
   const expected = 'expected' in issue && typeof issue.expected === 'string' ? issue.expected : '';
-  const hint = issue.message.includes(expected) ? '' : `, expected ${expected}`;
+  const strays = 'keys' in issue && Array.isArray(issue.keys) ? issue.keys.map(String) : [];
+  const hint = !issue.message.includes(expected)
+    ? `, expected ${expected}`
+    : strays.some((key) => !issue.message.includes(key))
+      ? `, unknown key ${listed(strays.map(quoted))}`
+      : '';
   return { path: excerpt(keys.join('.')), message: excerpt(issue.message + hint, 300) };
 }

@@ -1,25 +1,26 @@
-import { CohabitError } from '@cohabit/envelope-protocol';
+import type { CohabitError } from '@cohabit/envelope-protocol';
 import type { Hold } from '@cohabit/write-guard';
 import type { Call } from './method.js';
-
-export function lockLost(): CohabitError {
-  return new CohabitError(
-    'lease_lost',
-    'The write lost its lock while it ran, and may be partly done. Read the current state before you repeat it.',
-  );
-}
+import { granted } from './request.js';
 
 /** One call, from its arrival to its answer. */
 export class RunningCall implements Call {
-  /** Set while a write runs under its locks. */
+  /** Set for a write, from its arrival on. */
   hold: Hold | undefined;
   abortedBy: CohabitError | undefined;
+  /** Whether a failed write got as far as an outcome that a repeat must not risk again. */
+  hasOutcome = false;
+  /** Takes back what a read counted as seen, if its result cannot be sent. */
+  unsee: (() => void) | undefined;
+  /** The write whose handler made this call. */
+  readonly outer: RunningCall | undefined;
   /** Made on demand: most handlers never look, and a controller costs more than their call. */
   #controller: AbortController | undefined;
   readonly #sendProgress: ((value: unknown) => void) | undefined;
 
-  constructor(sendProgress?: (value: unknown) => void) {
+  constructor(sendProgress?: (value: unknown) => void, outer?: RunningCall) {
     this.#sendProgress = sendProgress;
+    this.outer = outer;
   }
 
   get signal(): AbortSignal {
@@ -32,12 +33,24 @@ export class RunningCall implements Call {
   readonly progress = (value?: unknown): void => this.#sendProgress?.(value);
 
   readonly assertHeld = (): void => {
-    if (this.hold?.isHeld() === false) throw lockLost();
-    if (this.abortedBy) throw this.abortedBy;
+    granted(this.hold?.check());
+    this.throwIfAborted();
   };
+
+  /** This call, or a new one if its handler is calling `handleRequest` in turn. */
+  forDispatch(): RunningCall {
+    if (!this.hold) return this;
+    return new RunningCall(this.#sendProgress, this.hold.isFinished ? undefined : this);
+  }
+
+  throwIfAborted(): void {
+    if (this.abortedBy) throw this.abortedBy;
+    this.outer?.throwIfAborted();
+  }
 
   abort(reason: CohabitError): void {
     this.abortedBy ??= reason;
+    this.hold?.cancel();
     this.#controller?.abort(this.abortedBy);
   }
 }

@@ -1,4 +1,5 @@
 export { BridgeLink, type LinkHandlers, type LinkOptions } from './bridge-link.js';
 export type { Connection } from './connection.js';
 export { bridgeUrl, randomId, type TokenSource } from './dialling.js';
+export { jsonText } from './json-text.js';
 export { environment } from '#platform';

@@ -1,5 +1,9 @@
-import type { JsonRpcError, RequestId, Writer } from '@cohabit/envelope-protocol';
-import { keepNewest } from './keep-newest.js';
+import {
+  keepNewest,
+  type JsonRpcError,
+  type RequestId,
+  type Writer,
+} from '@cohabit/envelope-protocol';
 
 const MAX_APPS = 1024;
 const MAX_WRITERS = 1024;

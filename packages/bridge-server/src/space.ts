@@ -2,6 +2,7 @@ import {
   ambiguousApp,
   appNotFound,
   appOutOfScope,
+  keepNewest,
   quoted,
   type BridgeToAgent,
   type CohabitError,
@@ -9,7 +10,6 @@ import {
 import type { AgentSession } from './agent-session.js';
 import type { AppSocket, ConnectedApp } from './connected-app.js';
 import type { BridgeEvent } from './events.js';
-import { keepNewest } from './keep-newest.js';
 
 const CLOSE_GOING_AWAY = 1001;
 const MAX_VOUCHED_NAMES = 4096;

@@ -72,6 +72,8 @@ export function program(): Command {
     .argument('[params]', 'JSON, @FILE, or - for standard input')
     .option('--timeout <time>', 'longest wait for an answer or progress (default: 30s)', duration)
     .option('--read-only', 'refuse unless the method is a read')
+    .option('--wait <time>', 'how long a write may wait in line for a lock', duration)
+    .option('--idempotency-key <key>', 'a repeat with this key gets the first outcome', name)
     .action(async (app: string, method: string, params: string | undefined, flags: CallFlags) =>
       (await clientCommands()).call(app, method, params, flags),
     );

@@ -1,5 +1,7 @@
 import * as z from 'zod/mini';
-import { RequestId } from './json-rpc.js';
+import { MAX_NAME_LENGTH } from './defaults.js';
+import { RequestId, WaitMs } from './json-rpc.js';
+import { TargetPart } from './write-target.js';
 import { Writer } from './writer.js';
 
 /** Method names that start with this belong to the protocol. */
@@ -7,6 +9,11 @@ export const RESERVED_PREFIX = 'cohabit.';
 
 export const DESCRIBE = 'cohabit.describe';
 export const LOCKS = 'cohabit.locks';
+export const CLAIM = 'cohabit.claim';
+export const RELEASE = 'cohabit.release';
+export const TRANSACT = 'cohabit.transact';
+export const UNDO = 'cohabit.undo';
+export const REDO = 'cohabit.redo';
 export const CANCEL = 'cohabit.cancel';
 export const PROGRESS = 'cohabit.progress';
 
@@ -15,6 +22,8 @@ export const MethodDescription = z.object({
   kind: z.enum(['read', 'write']),
   description: z.optional(z.string()),
   inputSchema: z.record(z.string(), z.unknown()),
+  /** Whether a write can be undone, and so be a step of a transaction. */
+  undoable: z.optional(z.boolean()),
 });
 export type MethodDescription = z.infer<typeof MethodDescription>;
 
@@ -23,16 +32,61 @@ export const AppDescription = z.object({
   id: z.string(),
   name: z.string(),
   methods: z.array(MethodDescription),
+  builtInMethods: z.array(MethodDescription),
 });
 export type AppDescription = z.infer<typeof AppDescription>;
 
-/** `target` is a node's id, or `all` for the whole app. */
-export const HeldLock = z.extend(Writer, { target: z.string() });
+export const HeldLock = z.extend(Writer, {
+  /** `all` is the whole app. */
+  target: TargetPart,
+  /** Milliseconds since 1970, by the app's clock. Null while no lease runs, as during a write. */
+  expiresAt: z.nullable(z.number()),
+  note: z.optional(z.string()),
+});
 export type HeldLock = z.infer<typeof HeldLock>;
 
-/** The result of `cohabit.locks`. */
+/** The result of `cohabit.locks`. That of a claim or a release lists the caller's own. */
 export const LockList = z.object({ locks: z.array(HeldLock) });
 export type LockList = z.infer<typeof LockList>;
+
+const Targets = z.union([TargetPart, z.readonly(z.array(TargetPart))]);
+
+/** The params of `cohabit.claim`. */
+export const ClaimParams = z.strictObject({
+  targets: Targets,
+  waitMs: z.optional(WaitMs),
+  leaseMs: z.optional(z.number().check(z.positive())),
+  note: z.optional(z.string().check(z.maxLength(MAX_NAME_LENGTH))),
+});
+export type ClaimParams = z.infer<typeof ClaimParams>;
+
+/** The params of `cohabit.release`. Strict, since a misspelt key would release everything. */
+export const ReleaseParams = z.strictObject({ targets: z.optional(Targets) });
+export type ReleaseParams = z.infer<typeof ReleaseParams>;
+
+/** The params of `cohabit.transact`. */
+export const TransactParams = z.strictObject({
+  calls: z
+    .array(z.strictObject({ method: z.string(), params: z.optional(z.unknown()) }))
+    .check(z.minLength(1)),
+});
+export type TransactParams = z.infer<typeof TransactParams>;
+
+/** The params of `cohabit.undo` and `cohabit.redo`. */
+export const NoParams = z.strictObject({});
+
+/** The result of `cohabit.undo`: the methods of the step, and how many steps are left. */
+export interface Undone {
+  undone: string[];
+  remaining: number;
+}
+
+/** The result of `cohabit.redo`. The calls ran anew, so their results are new. */
+export interface Redone {
+  redone: string[];
+  results: unknown[];
+  remaining: number;
+}
 
 /** The params of `cohabit.cancel`. */
 export const CancelParams = z.object({ id: RequestId });

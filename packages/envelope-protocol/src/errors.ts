@@ -7,6 +7,7 @@ import {
   type RequestId,
 } from './json-rpc.js';
 import { excerpt } from './text.js';
+import type { TargetPart } from './write-target.js';
 import type { Writer } from './writer.js';
 
 /** Every reason, with its JSON-RPC code. */
@@ -28,6 +29,11 @@ export const ERROR_CODES = {
   unresolvable_target: -32010,
   conflict: -32011,
   lease_lost: -32012,
+  deadlock: -32013,
+  stale_read: -32014,
+  nothing_to_undo: -32015,
+  not_undoable: -32016,
+  undo_conflict: -32017,
 } as const;
 
 /** JSON-RPC's code for text that is not JSON. Its reason is `invalid_request`. */
@@ -39,10 +45,20 @@ export type Reason = KnownReason | (string & {});
 
 export interface ErrorData {
   reason: Reason;
-  /** With `conflict`: the writer in the way. */
+  /** With `conflict` and `deadlock`: the writer in the way. */
   holder?: Writer;
-  /** With `conflict`: what that writer holds. */
-  node?: string;
+  /** With `stale_read` and `undo_conflict`: who made the change, if that is known. */
+  changedBy?: Writer;
+  /** What that writer holds or changed. */
+  node?: TargetPart;
+  /** When the lease on it ends, or null while none runs. */
+  expiresAt?: number | null;
+  /** The same from now, for a caller whose clock differs from the app's. */
+  expiresInMs?: number | null;
+  /** In a transaction: the index of the call that failed. */
+  step?: number;
+  /** After a rollback that was partial: the indexes of the calls that may still be in effect. */
+  notRolledBack?: number[];
   [detail: string]: unknown;
 }
 

@@ -13,12 +13,35 @@ export type RequestId = z.infer<typeof RequestId>;
 const jsonrpc = z.optional(z.literal('2.0'));
 const absent = z.optional(z.never());
 
+export const WaitMs = z.number().check(z.gte(0));
+
+/** How a write is to be coordinated. They travel in the message, so that any Bridge passes them on. */
+export const WriteOptions = z.partial(
+  z.object({
+    /** How long to wait in line for a lock. */
+    waitMs: WaitMs,
+    /** Skips the check for a stale read, and never a lock. */
+    overwrite: z.boolean(),
+    idempotencyKey: z.string().check(z.minLength(1), z.maxLength(MAX_NAME_LENGTH)),
+    /** With a key that was sent before: to which app instance, and how long ago. */
+    firstSent: z.object({ appId: z.string(), agoMs: z.number() }),
+    /** The caller knows the app from an earlier connection, so what it never read here is stale. */
+    needsRead: z.boolean(),
+    /** The instance that the caller knows. Any other treats the call as `needsRead`. */
+    appId: z.string(),
+  }),
+);
+export type WriteOptions = z.infer<typeof WriteOptions>;
+
+export const WRITE_OPTIONS_RULE: string = `"waitMs" must be a number of 0 or more, "overwrite" true or false, and "idempotencyKey" a string of 1 to ${MAX_NAME_LENGTH} characters.`;
+
 /** A request, or a notification when it has no id. */
 export const JsonRpcCall = z.object({
   jsonrpc,
   id: z.optional(RequestId),
   method: z.string().check(z.minLength(1)),
   params: z.optional(z.unknown()),
+  options: z.optional(WriteOptions),
 });
 export type JsonRpcCall = z.infer<typeof JsonRpcCall>;
 
@@ -63,6 +86,7 @@ export function requestIdOf(message: unknown): RequestId | null {
 const CALL_RULES = new Map<PropertyKey | undefined, string>([
   ['jsonrpc', '"jsonrpc" must be "2.0".'],
   ['method', '"method" must be a non-empty string.'],
+  ['options', `In "options", ${WRITE_OPTIONS_RULE}`],
   [
     'id',
     `"id" must be a string of at most ${MAX_NAME_LENGTH} characters or a safe integer. Leave it out for a notification.`,

@@ -1,138 +1,248 @@
 import type { CallContext, HeldLock, Writer } from '@cohabit/envelope-protocol';
-import { LockTable, type Lock } from './lock-table.js';
-import { nameOf, placesOf, Unresolvable, type Place, type Target, type Tree } from './tree.js';
-import { TreeView } from './tree-view.js';
+import { actorOf, PERSON_ACTOR, writerOf, type Actor } from './actor.js';
+import { systemClock, type Clock } from './clock.js';
+import { Hold, type HoldOptions } from './hold.js';
+import {
+  assertPositive,
+  DEFAULT_GUARD_LIMITS,
+  DEFAULT_LEASE_MS,
+  withDefaults,
+  type GuardLimits,
+} from './limits.js';
+import { Acquisition, type LockRequest } from './locks/acquisition.js';
+import { LockTable, type Lock, type LockUser } from './locks/lock-table.js';
+import { Turns } from './locks/turns.js';
+import { WaitQueue } from './locks/wait-queue.js';
+import type { Parts } from './parts.js';
+import { cancelled, describedLock, incompleteIdentity, type Refusal } from './refusals.js';
+import { Revisions, type Reading } from './revisions/revisions.js';
+import { covers, type Region } from './tree/region.js';
+import { regionsOf, type Target } from './tree/target.js';
+import { Unresolvable, type Tree } from './tree/tree.js';
+import { TreeView } from './tree/tree-view.js';
 
 export interface WriteGuardOptions {
   tree?: Tree;
+  /** How long a write's lock outlasts its writer's last touch. Default: 30 000. */
+  leaseMs?: number;
+  limits?: Partial<GuardLimits>;
+  clock?: Clock;
 }
 
-export interface WriteRequest extends Partial<CallContext> {
+/** A stamp as it arrived. Without both ids, nothing is locked or released. */
+type Stamp = Partial<CallContext>;
+
+export interface WriteRequest extends Stamp {
   target: Target;
 }
 
-export interface Refusal {
-  granted: false;
-  reason: 'conflict' | 'incomplete_identity' | 'unresolvable_target';
-  /** Says why, and what to do next. */
-  message: string;
-  /** The lock that is in the way. */
-  conflict?: HeldLock;
+export interface ClaimRequest extends WriteRequest {
+  waitMs?: number;
+  /** Default: `limits.claimMs`. */
+  leaseMs?: number;
+  /** Shown to whoever it keeps out. */
+  note?: string;
+  /** Ends the wait. */
+  signal?: AbortSignal;
 }
 
-/** The locks of one write while it runs. */
-export interface Hold {
-  granted: true;
-  /** False once one of them has been lost, to `releaseAll` or to a move. */
-  isHeld(): boolean;
-  /** Ends the write. Unless it succeeded, it leaves no new lock behind. */
-  finish(succeeded: boolean): void;
-}
+export type Outcome = { granted: true; conflict?: undefined } | Refusal;
 
-/** Locks subtrees per writer, so that no two writers ever hold overlapping ones. */
+const GRANTING: LockUser = { lose() {} };
+
+/** Keeps writers off each other's subtrees, and from overwriting changes that they have not seen. */
 export class WriteGuard {
-  readonly #view: TreeView;
-  readonly #table: LockTable;
+  readonly #parts: Parts;
+  readonly #claims = new Map<Acquisition, Actor>();
   readonly #listeners = new Set<() => void>();
   #changeIsQueued = false;
 
-  constructor({ tree = {} }: WriteGuardOptions = {}) {
-    this.#view = new TreeView(tree);
-    this.#table = new LockTable(this.#view, () => this.#queueChange());
+  constructor(options: WriteGuardOptions = {}) {
+    const { tree = {}, leaseMs = DEFAULT_LEASE_MS, clock = systemClock } = options;
+    const limits = withDefaults(DEFAULT_GUARD_LIMITS, options.limits);
+    assertPositive('leaseMs', leaseMs);
+    const view = new TreeView(tree);
+    const table = new LockTable(view, clock, () => this.#queueChange());
+    const queue = new WaitQueue(view, table);
+    const revisions = new Revisions(view, limits, () => queue.wakeAll());
+    const turns = new Turns(view);
+    this.#parts = {
+      clock,
+      leaseMs,
+      limits,
+      view,
+      table,
+      queue,
+      turns,
+      revisions,
+      holds: new Set(),
+    };
   }
 
-  /** Locks every target or none, until `releaseWrite` or `releaseAll`. */
-  requestWrite(request: WriteRequest): { granted: true; conflict?: undefined } | Refusal {
-    const locks = this.#acquire(request);
-    if (!Array.isArray(locks)) return locks;
-    for (const lock of locks) lock.fate = 'kept';
-    return { granted: true };
+  /** Locks every target or none, without waiting. Asking again renews the lease. */
+  requestWrite(request: WriteRequest): Outcome {
+    const actor = actorOf(request);
+    if (!actor) return incompleteIdentity();
+    return this.#acquisition(actor, 'write', request).tryOnce() ?? { granted: true };
   }
 
-  /** Like `requestWrite`, for a write that may fail. A lock on `all` ends with the write. */
-  beginWrite(request: WriteRequest, onLost?: () => void): Hold | Refusal {
-    const locks = this.#acquire(request);
-    if (!Array.isArray(locks)) return locks;
-    let lost = false;
-    const lose = (): void => {
-      if (lost) return;
-      lost = true;
-      onLost?.();
-    };
-    for (const lock of locks) lock.running.add(lose);
-    return {
-      granted: true,
-      isHeld: () =>
-        unlessUnresolvable(() => locks.every((lock) => this.#table.stands(lock))) ?? false,
-      finish: (succeeded) => {
-        for (const lock of locks) {
-          if (!lock.running.delete(lose) || !lock.owner.locks.has(lock)) continue;
-          if (succeeded && lock.place !== null && lock.fate === 'undecided') lock.fate = 'kept';
-          if (lock.fate !== 'kept') this.#dropIfIdle(lock);
-          // The write may have moved its own node.
-          else unlessUnresolvable(() => this.#view.remember(this.#view.pathOf(lock.place)));
-        }
-      },
-    };
+  /** Like `requestWrite`, with a wait, a longer lease and a note. */
+  async claim(request: ClaimRequest): Promise<Outcome> {
+    const actor = actorOf(request);
+    if (!actor) return incompleteIdentity();
+    const { claimMs, maxClaimMs } = this.#parts.limits;
+    const { signal, leaseMs = claimMs } = request;
+    assertPositive('leaseMs', leaseMs);
+    const claim = this.#acquisition(actor, 'claim', request, Math.min(leaseMs, maxClaimMs));
+    const stop = (): void => claim.stop(cancelled());
+    if (signal?.aborted) stop();
+    signal?.addEventListener('abort', stop);
+    this.#claims.set(claim, actor);
+    try {
+      return (await claim.complete()) ?? { granted: true };
+    } finally {
+      this.#claims.delete(claim);
+      signal?.removeEventListener('abort', stop);
+    }
+  }
+
+  /** For a write that may wait, await, fail or be undone. Its hold must be finished. */
+  beginWrite(writer: Stamp, options: HoldOptions = {}): Hold | Refusal {
+    const actor = actorOf(writer);
+    return actor ? new Hold(this.#parts, actor, options) : incompleteIdentity();
+  }
+
+  /** Without a target, the read may show anything. It renews the leases that cover its target. */
+  beginRead(request: Partial<WriteRequest>): Reading | undefined {
+    const { revisions, table, view } = this.#parts;
+    const actor = actorOf(request);
+    if (!actor) return undefined;
+    const regions = request.target === undefined ? undefined : usableRegionsOf(request.target);
+    for (const region of table.index.of(actor).size > 0 ? (regions ?? []) : [])
+      table.touch(actor, view.locate(region));
+    return revisions.beginRead(actor, regions);
+  }
+
+  /** Announces a change. It is the person's, unless `by` is given or a write's handler calls this. */
+  changed(target: Target, by?: Writer): void {
+    this.#parts.revisions.changed(regionsOf(target), by && actorOf(by));
+    this.#parts.queue.wakeAll();
+  }
+
+  /** Gives the person a lock at once, whoever had it. Returns what frees it. */
+  takeOver(target: Target): () => void {
+    const { table, view, holds } = this.#parts;
+    const user: LockUser = { lose() {} };
+    const regions = regionsOf(target).map((region) => view.locate(region));
+    for (const region of regions) for (const hold of holds) hold.noteTakeOver(region);
+    const locks = regions.map((region) => table.seize(region, user));
+    return () => locks.forEach((lock) => table.letGo(lock, user));
   }
 
   /** Gives up this writer's locks on exactly these targets. A running write finishes first. */
   releaseWrite(request: WriteRequest): void {
-    const owner = isWriter(request) ? this.#table.ownerOf(request) : undefined;
-    for (const place of unlessUnresolvable(() => placesOf(request.target)) ?? []) {
-      const lock = this.#table.lockAt(place);
-      if (!lock || lock.owner !== owner) continue;
-      lock.fate = 'released';
-      this.#dropIfIdle(lock);
+    const { table } = this.#parts;
+    const actor = actorOf(request);
+    for (const region of actor ? (usableRegionsOf(request.target) ?? []) : []) {
+      const lock = actor && table.heldAt(actor, region);
+      if (lock) table.release(lock);
     }
   }
 
-  /** Frees all that this writer holds. Without both ids it frees nothing. */
-  releaseAll(writer: Partial<CallContext>): void {
-    const owner = isWriter(writer) ? this.#table.ownerOf(writer) : undefined;
-    for (const lock of Array.from(owner?.locks ?? [])) this.#table.drop(lock);
+  /** Like `releaseWrite`, for its locks anywhere inside these targets. */
+  releaseWithin(request: WriteRequest): void {
+    const { table, view } = this.#parts;
+    const actor = actorOf(request);
+    if (!actor) return;
+    const own = table.index.of(actor);
+    for (const region of usableRegionsOf(request.target) ?? []) {
+      const release = (lock: Lock): boolean => {
+        if (own.has(lock) && covers(region, view.locate(lock))) table.release(lock);
+        return false;
+      };
+      table.index.find(view.locate(region), release, own);
+    }
   }
 
-  /** Oldest first. */
-  heldLocks(): HeldLock[] {
-    unlessUnresolvable(() => this.#table.settle());
-    return this.#table.all().map(described);
+  /** Frees all that this writer holds, ends its waits, and fences its running writes. */
+  releaseAll(writer: Stamp): void {
+    const { table, holds } = this.#parts;
+    const actor = actorOf(writer);
+    if (!actor) return;
+    for (const [claim, { key }] of this.#claims) if (key === actor.key) claim.stop(cancelled());
+    for (const hold of holds) if (hold.actor.key === actor.key) hold.lose({ to: 'release' });
+    for (const lock of Array.from(table.index.of(actor))) table.lose(lock, { to: 'release' });
   }
 
-  /** All who hold a lock. Unlike `heldLocks`, it drops no lock that a move has nested. */
+  /** `releaseAll`, for a writer that will not be back: what it has seen is forgotten too. */
+  leave(writer: Stamp): void {
+    this.releaseAll(writer);
+    const actor = actorOf(writer);
+    if (actor) this.#parts.revisions.leave(actor);
+  }
+
+  /** Everyone's, or one writer's. Oldest first. */
+  heldLocks(writer?: Writer): HeldLock[] {
+    return this.#parts.table.standing(writer && actorOf(writer)).map(describedLock);
+  }
+
+  /** All agents of which the guard keeps anything, and which must `leave` in the end. */
   writers(): Writer[] {
-    return this.#table.owners().map(({ agentId, sessionId }) => ({ agentId, sessionId }));
+    const { table, holds, revisions } = this.#parts;
+    const actors = [...table.index, ...holds, ...revisions.writers.values()].map((of) => of.actor);
+    const byKey = new Map([...actors, ...this.#claims.values()].map((actor) => [actor.key, actor]));
+    byKey.delete(PERSON_ACTOR.key);
+    return Array.from(byKey.values(), writerOf);
   }
 
-  /** Calls `listener` in a microtask after locks were taken or freed. Returns what stops that. */
+  /** Whether the writer has read or written, and not left since. */
+  knows(writer: Writer): boolean {
+    return this.#parts.revisions.writers.has(actorOf(writer)?.key ?? '');
+  }
+
+  /** How many entries it keeps of each kind. */
+  counts(): Record<string, number> {
+    const { table, queue, turns, holds, revisions, view } = this.#parts;
+    return {
+      locks: table.index.size,
+      waiters: queue.waiters.size,
+      writes: holds.size,
+      busyWriters: turns.size,
+      readers: revisions.writers.size,
+      changes: revisions.log.size,
+      versions: revisions.survey.size,
+      places: view.lastPlaces.size,
+    };
+  }
+
+  /** Calls `listener` in a microtask after locks changed. Returns what stops that. */
   subscribe(listener: () => void): () => void {
     this.#listeners.add(listener);
     return () => void this.#listeners.delete(listener);
   }
 
-  #acquire(request: WriteRequest): Lock[] | Refusal {
-    if (!isWriter(request)) return incompleteIdentity();
-    try {
-      const wanted = placesOf(request.target).map((place) => {
-        if (place !== null) this.#view.assertKnown(place);
-        return { place, path: this.#view.pathOf(place) };
-      });
-      for (const { place, path } of wanted) {
-        const blocker = this.#table.blockerOf(this.#table.ownerOf(request), path);
-        if (blocker) return conflict(place, blocker);
-      }
-      return wanted.map(({ place, path }) => {
-        this.#view.remember(path);
-        return this.#table.take(request, place);
-      });
-    } catch (thrown) {
-      if (!(thrown instanceof Unresolvable)) throw thrown;
-      return { granted: false, reason: 'unresolvable_target', message: thrown.message };
-    }
-  }
-
-  #dropIfIdle(lock: Lock): void {
-    if (lock.running.size === 0) this.#table.drop(lock);
+  #acquisition(
+    actor: Actor,
+    verb: LockRequest['verb'],
+    { target, waitMs, note }: ClaimRequest,
+    claimedMs?: number,
+  ): Acquisition {
+    const { table, view, leaseMs } = this.#parts;
+    return new Acquisition(this.#parts, {
+      actor,
+      verb,
+      waitMs: verb === 'claim' ? waitMs : 0,
+      locate: () => regionsOf(target).map((region) => view.resolve(region)),
+      grant(regions) {
+        for (const region of regions) {
+          table.touch(actor, region);
+          const lock = table.take(actor, region, GRANTING);
+          table.keep(lock, claimedMs ?? Math.max(lock.lease.lengthMs, leaseMs));
+          lock.note = note ?? lock.note;
+          table.letGo(lock, GRANTING);
+        }
+      },
+    });
   }
 
   #queueChange(): void {
@@ -145,41 +255,12 @@ export class WriteGuard {
   }
 }
 
-function isWriter<Stamp extends Partial<CallContext>>(stamp: Stamp): stamp is Stamp & Writer {
-  const { agentId, sessionId } = stamp;
-  return typeof agentId === 'string' && typeof sessionId === 'string' && !!agentId && !!sessionId;
-}
-
-/** A broken tree refuses writes. It must not also break releasing and listing. */
-function unlessUnresolvable<Result>(look: () => Result): Result | undefined {
+/** A malformed target refuses a write. It must not also break reading and releasing. */
+function usableRegionsOf(target: Target): Region[] | undefined {
   try {
-    return look();
+    return regionsOf(target);
   } catch (thrown) {
     if (thrown instanceof Unresolvable) return undefined;
     throw thrown;
   }
-}
-
-function described({ owner: { agentId, sessionId }, place }: Lock): HeldLock {
-  return { agentId, sessionId, target: place ?? 'all' };
-}
-
-function conflict(wanted: Place, blocker: Lock): Refusal {
-  const { agentId, sessionId } = blocker.owner;
-  const held = blocker.place === wanted ? 'it' : `${nameOf(blocker.place)}, which overlaps it`;
-  return {
-    granted: false,
-    reason: 'conflict',
-    message: `Cannot write ${nameOf(wanted)}: agent ${JSON.stringify(agentId)} (session ${sessionId}) holds ${held}. Nothing was changed. Work on another part, or try again after that agent has left.`,
-    conflict: described(blocker),
-  };
-}
-
-function incompleteIdentity(): Refusal {
-  return {
-    granted: false,
-    reason: 'incomplete_identity',
-    message:
-      'The write came without both an agentId and a sessionId, so it cannot hold a lock. Nothing was changed. Connect through a Bridge that stamps both.',
-  };
 }

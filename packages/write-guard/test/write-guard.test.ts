@@ -1,4 +1,4 @@
-import { WriteGuard, type Target, type Tree } from '@cohabit/write-guard';
+import { WriteGuard, type HoldOptions, type Target, type Tree } from '@cohabit/write-guard';
 import { describe, expect, test, vi } from 'vitest';
 
 const ada = { agentId: 'ada', sessionId: '1' };
@@ -11,8 +11,14 @@ function guardedBoard() {
   const guard = new WriteGuard({ tree: { parentOf: (id) => parents.get(id) } });
   const may = (writer: typeof ada, target: Target) =>
     guard.requestWrite({ ...writer, target }).granted;
-  const held = () => guard.heldLocks().map(({ agentId, target }) => `${agentId}:${target}`);
-  return { guard, parents, may, held };
+  const held = () => guard.heldLocks().map(({ agentId, target }) => [agentId, target].join(':'));
+  const begin = (writer: typeof ada, target: Target, options?: HoldOptions) => {
+    const hold = guard.beginWrite(writer, options);
+    if ('granted' in hold) throw new Error(hold.message);
+    expect(hold.lock(target)).toBeUndefined();
+    return hold;
+  };
+  return { guard, parents, may, held, begin };
 }
 
 describe('two writers never hold overlapping subtrees', () => {
@@ -82,14 +88,14 @@ describe('two writers never hold overlapping subtrees', () => {
 
 describe('locks follow nodes', () => {
   test('if a move nests two locks, the older wins and the running write is told', () => {
-    const { guard, parents, may, held } = guardedBoard();
+    const { parents, may, held, begin } = guardedBoard();
     const onLost = vi.fn();
     may(ada, 'done');
-    const hold = guard.beginWrite({ ...bob, target: 'a' }, onLost);
+    const hold = begin(bob, 'a', { onLost });
 
     parents.set('a', 'done');
 
-    expect(hold.granted && hold.isHeld()).toBe(false);
+    expect(hold.check()).toMatchObject({ reason: 'lease_lost', conflict: ada });
     expect(onLost).toHaveBeenCalledOnce();
     expect(held()).toEqual(['ada:done']);
   });
@@ -144,26 +150,26 @@ describe('locks follow nodes', () => {
 test.for([true, false])(
   'releaseWrite frees only its own lock, after a write that ends with %s',
   (succeeded) => {
-    const { guard, may, held } = guardedBoard();
+    const { guard, may, held, begin } = guardedBoard();
     may(ada, ['a', 'b']);
-    const hold = guard.beginWrite({ ...ada, target: 'b' });
+    const hold = begin(ada, 'b');
 
     guard.releaseWrite({ ...bob, target: 'a' });
     expect(held()).toEqual(['ada:a', 'ada:b']);
     guard.releaseWrite({ ...ada, target: ['a', 'b'] });
     expect(held()).toEqual(['ada:b']);
-    if (hold.granted) hold.finish(succeeded);
+    hold.finish(succeeded);
     expect(held()).toEqual([]);
   },
 );
 
 test('a write that begins after releaseWrite keeps its lock', () => {
-  const { guard, held } = guardedBoard();
-  const earlier = guard.beginWrite({ ...ada, target: 'b' });
+  const { guard, held, begin } = guardedBoard();
+  const earlier = begin(ada, 'b');
   guard.releaseWrite({ ...ada, target: 'b' });
-  const later = guard.beginWrite({ ...ada, target: 'b' });
+  const later = begin(ada, 'b', { follows: 'none' });
 
-  for (const hold of [later, earlier]) if (hold.granted) hold.finish(true);
+  for (const hold of [later, earlier]) hold.finish(true);
 
   expect(held()).toEqual(['ada:b']);
 });
@@ -189,11 +195,11 @@ test('many locks that come and go leave the others in place, oldest first', () =
   guard.releaseWrite({ ...ada, target: ids.slice(0, -1) });
   guard.requestWrite({ ...bob, target: 'leaf-498' });
 
-  expect(guard.heldLocks()).toEqual([
+  expect(guard.heldLocks()).toMatchObject([
     { ...ada, target: 'leaf-499' },
     { ...bob, target: 'leaf-498' },
   ]);
-  expect(guard.requestWrite({ ...bob, target: 'root' }).conflict).toEqual({
+  expect(guard.requestWrite({ ...bob, target: 'root' }).conflict).toMatchObject({
     ...ada,
     target: 'leaf-499',
   });

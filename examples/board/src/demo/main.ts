@@ -26,7 +26,7 @@ await nodeApp.connect();
 
 say(`A Bridge listens on ${url}, and a board runs in this process. Two agents join:`);
 say();
-await playStory({ url, appId: nodeApp.id, pauseMs: process.stdout.isTTY ? 500 : 0, say });
+await playStory({ url, appId: nodeApp.id, pauseMs: process.stdout.isTTY ? 400 : 0, say });
 say();
 
 if (flags.once) {
@@ -64,7 +64,7 @@ async function playOnRequest(): Promise<void> {
     if (method !== STORY_WANTED || playing.has(appId)) return;
     playing.add(appId);
     say();
-    void playStory({ url, appId, pauseMs: 1400, say })
+    void playStory({ url, appId, pauseMs: 1200, say })
       .catch((error: unknown) => say(messageOf(error)))
       .finally(() => playing.delete(appId));
   });

@@ -24,29 +24,43 @@ export async function playStory(stage: Stage): Promise<void> {
     await sleep(pauseMs);
   }
 
-  async function rename(agent: typeof author, id: string, title: string, expected: string) {
-    const failure = await agent.call(appId, 'rename_card', { id, title }).then(
+  async function act(agent: typeof author, deed: string, call: Promise<unknown>, expected = 'ok') {
+    const failure = await call.then(
       () => undefined,
       (error: unknown) => (error instanceof CohabitError ? error : Promise.reject(error)),
     );
     const outcome = failure?.reason ?? 'ok';
-    const deed = `renames ${id} to "${title}"`.padEnd(50, ' ');
-    await tell(agent, `${deed}${outcome}`);
+    await tell(agent, `${deed.padEnd(50, ' ')}${outcome}`);
     if (failure) stage.say(`          ${failure.message}`);
     if (outcome !== expected) throw new Error(`The story expected ${expected}, not ${outcome}.`);
   }
 
+  function rename(agent: typeof author, id: string, title: string, expected?: string) {
+    const call = agent.call(appId, 'rename_card', { id, title });
+    return act(agent, `renames ${id} to "${title}"`, call, expected);
+  }
+
   try {
-    const { columns } = await author.call(appId, 'get_board');
+    const { columns } = await editor.call(appId, 'get_board');
     const [card, sibling] = columns.find(({ cards }) => cards.length > 1)?.cards ?? [];
     if (!card || !sibling) throw new Error('The story needs a column with two cards.');
+    const { id } = card;
 
-    await rename(author, card.id, 'Draft the launch post', 'ok');
-    await rename(editor, card.id, 'Publish the launch post', 'conflict');
-    await rename(editor, sibling.id, 'Pick a fair price', 'ok');
+    await tell(editor, 'reads the board, and starts to think');
+    await rename(author, id, 'Draft the launch post');
+    await rename(editor, id, 'Publish the launch post', 'conflict');
+    await rename(editor, sibling.id, 'Pick a fair price');
     await author.close();
     await tell(author, 'disconnects, which frees its locks');
-    await rename(editor, card.id, 'Publish the launch post', 'ok');
+    await rename(editor, id, 'Publish the launch post', 'stale_read');
+    await act(editor, `reads ${id} again`, editor.call(appId, 'get_card', { id }));
+    await rename(editor, id, 'Publish the launch post');
+    const tidying = editor.transact(appId, [
+      { method: 'move_card', params: { id, column: 'done' } },
+      { method: 'remove_card', params: { id: sibling.id } },
+    ]);
+    await act(editor, `moves ${id} and deletes ${sibling.id}, as one step`, tidying);
+    await act(editor, 'undoes that step', editor.undo(appId));
   } finally {
     await Promise.all([author.close(), editor.close()]);
   }

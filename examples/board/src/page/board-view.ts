@@ -1,6 +1,6 @@
-import type { HeldLock } from '@cohabit/app-client';
+import type { AppClient, HeldLock } from '@cohabit/app-client';
 import type { Board, Column } from '../board.js';
-import { MAX_TITLE_LENGTH } from '../board-app.js';
+import { limitTarget, MAX_TITLE_LENGTH } from '../board-app.js';
 import { arrange, find, fromTemplate, part, showAgent } from './dom.js';
 
 const CARD_DRAG_TYPE = 'application/x-card-id';
@@ -8,18 +8,22 @@ const CARD_DRAG_TYPE = 'application/x-card-id';
 /** Draws the board and who holds what, and lets the person edit it. */
 export class BoardView {
   readonly #board: Board;
+  readonly #app: AppClient;
   readonly #root: HTMLElement;
   #elements = new Map<string, HTMLElement>();
 
-  constructor(board: Board, root: HTMLElement) {
+  constructor(board: Board, app: AppClient, root: HTMLElement) {
     this.#board = board;
+    this.#app = app;
     this.#root = root;
   }
 
-  draw(locks: readonly HeldLock[]): void {
+  draw(): void {
     const earlier = this.#elements;
     this.#elements = new Map();
-    const holders = new Map(locks.map(({ target, agentId }) => [target, agentId]));
+    const holders = new Map(
+      this.#app.guard.heldLocks().map((lock) => [nodeOf(lock), lock.agentId]),
+    );
     const elementOf = (id: string, make: (id: string) => HTMLElement): HTMLElement => {
       const element = earlier.get(id) ?? make(id);
       element.dataset.id = id;
@@ -32,10 +36,14 @@ export class BoardView {
       const element = elementOf(column.id, (id) => this.#newColumn(id));
       part(element, '.title').textContent = column.title;
       part(element, '.count').textContent = String(column.cards.length);
+      element.classList.toggle('full', column.cards.length > (column.limit ?? Infinity));
+      const limit = find(element, '.limit', HTMLInputElement);
+      if (limit !== document.activeElement) limit.value = String(column.limit ?? '');
       const cards = column.cards.map(({ id, title }) => {
         const card = elementOf(id, () => this.#newCard(id));
         // Sets the default value, which does not replace what the person is typing.
-        part(card, '.title').textContent = title;
+        const editor = part(card, '.title');
+        if (editor.textContent !== title) editor.textContent = title;
         return card;
       });
       arrange(part(element, '.cards'), cards);
@@ -46,7 +54,14 @@ export class BoardView {
 
   #newColumn(id: string): HTMLElement {
     const column = fromTemplate('column');
-    const input = find(column, 'input', HTMLInputElement);
+    const limit = find(column, '.limit', HTMLInputElement);
+    limit.addEventListener('change', () => {
+      if (!limit.reportValidity()) return;
+      this.#board.setLimit(id, limit.valueAsNumber || null);
+      // The tree's versions show edits to nodes. Data addressed by path must be announced.
+      this.#app.changed(limitTarget(id));
+    });
+    const input = find(column, 'form input', HTMLInputElement);
     input.maxLength = MAX_TITLE_LENGTH;
     column.addEventListener('submit', (event) => {
       event.preventDefault();
@@ -75,10 +90,19 @@ export class BoardView {
       editor.form?.reset();
       if (title && this.#elements.has(id)) this.#board.renameCard(id, title);
     });
-    card.addEventListener('dragstart', (event) => event.dataTransfer?.setData(CARD_DRAG_TYPE, id));
+    editor.addEventListener('focus', () => this.#takeOver(id, editor, 'blur'));
+    card.addEventListener('dragstart', (event) => {
+      event.dataTransfer?.setData(CARD_DRAG_TYPE, id);
+      this.#takeOver(id, card, 'dragend');
+    });
     part(card, '.next').addEventListener('click', () => this.#moveOn(id));
     part(card, '.remove').addEventListener('click', () => this.#board.removeCard(id));
     return card;
+  }
+
+  /** Keeps agents off a card while the person types in it or drags it. */
+  #takeOver(id: string, element: HTMLElement, until: 'blur' | 'dragend'): void {
+    element.addEventListener(until, this.#app.takeOver(id), { once: true });
   }
 
   #moveOn(cardId: string): void {
@@ -86,4 +110,9 @@ export class BoardView {
     const next = ids[(ids.indexOf(this.#board.card(cardId).column) + 1) % ids.length];
     if (next) this.#board.moveCard(cardId, next);
   }
+}
+
+function nodeOf({ target }: HeldLock): string | undefined {
+  if (typeof target === 'string') return target;
+  return 'id' in target ? target.id : undefined;
 }

@@ -3,6 +3,7 @@ import { boardApp, STORY_WANTED } from '../board-app.js';
 import { showActivity } from './activity.js';
 import { BoardView } from './board-view.js';
 import { find, part } from './dom.js';
+import { undoButtons } from './undo-buttons.js';
 
 const status = part(document, '#status');
 const playButton = find(document, '#play', HTMLButtonElement);
@@ -18,14 +19,16 @@ const app = boardApp(board, {
   },
 });
 
-const view = new BoardView(board, part(document, '#columns'));
+const view = new BoardView(board, app, part(document, '#columns'));
+const drawUndoButtons = undoButtons(app, part(document, '#undo'), part(document, '#undo-outcome'));
 let drawIsQueued = false;
 function drawSoon(): void {
   if (drawIsQueued) return;
   drawIsQueued = true;
   requestAnimationFrame(() => {
     drawIsQueued = false;
-    view.draw(app.guard.heldLocks());
+    view.draw();
+    drawUndoButtons();
   });
 }
 board.subscribe(drawSoon);

@@ -14,6 +14,8 @@ export interface ClientFlags {
 export interface CallFlags extends ClientFlags {
   timeout?: number;
   readOnly?: boolean;
+  wait?: number;
+  idempotencyKey?: string;
 }
 
 export async function apps(flags: ClientFlags): Promise<void> {
@@ -31,8 +33,14 @@ export async function locks(app: string, flags: ClientFlags): Promise<void> {
   }
   if (flags.json) return printJson(list);
   if (list.locks.length === 0) return printNote('No lock is held.');
-  const rows = list.locks.map(({ target, agentId, sessionId }) => [target, agentId, sessionId]);
-  printTable(['TARGET', 'AGENT', 'SESSION'], rows);
+  const rows = list.locks.map(({ target, agentId, sessionId, expiresAt, note = '' }) => [
+    typeof target === 'string' ? target : JSON.stringify(target),
+    agentId,
+    sessionId,
+    expiresAt === null ? '-' : new Date(expiresAt).toLocaleTimeString(),
+    note,
+  ]);
+  printTable(['TARGET', 'AGENT', 'SESSION', 'UNTIL', 'NOTE'], rows);
 }
 
 export async function call(
@@ -46,6 +54,8 @@ export async function call(
     agent.call(app, method, params, {
       timeoutMs: flags.timeout,
       readOnly: flags.readOnly,
+      waitMs: flags.wait,
+      idempotencyKey: flags.idempotencyKey,
       onProgress: (value) => printNote(`progress: ${JSON.stringify(value ?? null)}`),
     }),
   );

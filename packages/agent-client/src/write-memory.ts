@@ -1,0 +1,71 @@
+import {
+  CohabitError,
+  keepNewest,
+  type AppInfo,
+  type WriteOptions,
+} from '@cohabit/envelope-protocol';
+
+const MAX_KEYS = 10_000;
+const MAX_APPS = 1024;
+
+/** The reasons that prove that a call did not run. */
+const NOT_RUN = new Set<string>([
+  'app_not_found',
+  'ambiguous_app',
+  'conflict',
+  'deadlock',
+  'forbidden',
+  'invalid_params',
+  'overloaded',
+  'unknown_method',
+  'unresolvable_target',
+]);
+
+/** What an app cannot know of this agent: that it called an earlier instance, or on an earlier connection. */
+export class WriteMemory {
+  /** The names of the apps that have answered on this connection, by id. */
+  readonly #called = new Map<string, string>();
+  /** The names of apps that hold no record of what this agent saw of them. */
+  readonly #lapsed = new Set<string>();
+  readonly #keys = new Map<string, { appId: string; at: number; mayHaveRun: number }>();
+
+  noteAnswer({ id, name }: AppInfo): void {
+    this.#called.set(id, name);
+  }
+
+  appLeft(id: string): void {
+    const name = this.#called.get(id);
+    this.#called.delete(id);
+    if (name !== undefined) this.#lapsed.add(name);
+    keepNewest(this.#lapsed, MAX_APPS);
+  }
+
+  connectionLost(): void {
+    for (const id of this.#called.keys()) this.appLeft(id);
+  }
+
+  /** `app` is undefined if this client knows of none, or of several, that `target` could mean. */
+  stamp(target: string, app: AppInfo | undefined, asked: WriteOptions): WriteOptions {
+    const name = app?.name ?? target;
+    const needsRead = this.#lapsed.has(name) || undefined;
+    const appId = app && this.#called.has(app.id) ? app.id : undefined;
+    const { waitMs, overwrite, idempotencyKey } = asked;
+    const first = idempotencyKey && this.#keys.get(JSON.stringify([name, idempotencyKey]));
+    const firstSent = first ? { appId: first.appId, agoMs: Date.now() - first.at } : undefined;
+    return { waitMs, overwrite, idempotencyKey, firstSent, needsRead, appId };
+  }
+
+  /** Remembers where a key first went, unless the call turns out not to have run. */
+  noteKey(target: string, app: AppInfo | undefined, key: string, answer: Promise<unknown>): void {
+    const entry = JSON.stringify([app?.name ?? target, key]);
+    const sent = this.#keys.get(entry) ?? { appId: app?.id ?? '', at: Date.now(), mayHaveRun: 0 };
+    sent.mayHaveRun++;
+    this.#keys.set(entry, sent);
+    keepNewest(this.#keys, MAX_KEYS);
+    answer.catch((error: unknown) => {
+      const hasNotRun =
+        error instanceof CohabitError && NOT_RUN.has(error.reason) && !error.data.notRolledBack;
+      if (hasNotRun && --sent.mayHaveRun === 0) this.#keys.delete(entry);
+    });
+  }
+}

@@ -1,0 +1,98 @@
+import {
+  CLAIM,
+  ClaimParams,
+  DESCRIBE,
+  LOCKS,
+  NoParams,
+  REDO,
+  RELEASE,
+  ReleaseParams,
+  TRANSACT,
+  TransactParams,
+  UNDO,
+  type AppDescription,
+  type LockList,
+  type TargetPart,
+} from '@cohabit/envelope-protocol';
+import type { HoldOptions, WriteGuard } from '@cohabit/write-guard';
+import type { StandardSchemaV1 } from '@standard-schema/spec';
+import { read, type ReadMethod } from './method.js';
+import { granted } from './request.js';
+import type { HeldRequest, Writes } from './writes/writes.js';
+
+/** A write that does its own locking. */
+export interface BuiltInWrite<Params = unknown> {
+  kind: 'write';
+  description: string;
+  input: StandardSchemaV1<unknown, Params>;
+  follows: HoldOptions['follows'];
+  serve(params: Params, request: HeldRequest): unknown;
+}
+
+export type BuiltIn = ReadMethod | BuiltInWrite;
+
+function builtIn<Params>(definition: Omit<BuiltInWrite<Params>, 'kind'>): BuiltInWrite<Params> {
+  return { ...definition, kind: 'write' };
+}
+
+/** Here the caller names the targets, so "all" is the whole app in a list too. */
+function partsOf(targets: ClaimParams['targets']): TargetPart[] {
+  return [targets].flat().map((part) => (part === 'all' ? { path: [] } : part));
+}
+
+/** The methods that every app answers. */
+export function builtIns(
+  guard: WriteGuard,
+  writes: Writes,
+  describe: () => AppDescription,
+): Record<string, BuiltIn> {
+  return {
+    [DESCRIBE]: read({ description: "The app's methods.", target: 'none', run: describe }),
+    [LOCKS]: read({
+      description: 'Who holds what, and for how long.',
+      target: 'none',
+      run: (): LockList => ({ locks: guard.heldLocks() }),
+    }),
+    [CLAIM]: builtIn({
+      description:
+        'Locks all targets or none, for 5 minutes or leaseMs, so that you can read, think and write undisturbed. A target is a node id (with all under it), {id, only: true}, {path: [...]} or "all". waitMs waits in line. Others see the note.',
+      input: ClaimParams,
+      follows: 'none',
+      async serve({ targets, ...terms }, { writer, options, call }): Promise<LockList> {
+        const { waitMs = options.waitMs } = terms;
+        const target = partsOf(targets);
+        granted(await guard.claim({ ...writer, ...terms, waitMs, target, signal: call.signal }));
+        return { locks: guard.heldLocks(writer) };
+      },
+    }),
+    [RELEASE]: builtIn({
+      description:
+        'Frees your locks on and inside the targets, or all of them. Writes keep their locks, so call this when you are done.',
+      input: ReleaseParams,
+      follows: 'none',
+      serve({ targets = 'all' }, { writer }): LockList {
+        guard.releaseWithin({ ...writer, target: partsOf(targets) });
+        return { locks: guard.heldLocks(writer) };
+      },
+    }),
+    [TRANSACT]: builtIn({
+      description: 'Runs undoable writes in order, all or nothing, as one step of undo.',
+      input: TransactParams,
+      follows: 'all',
+      serve: async (params, request) => ({ results: await writes.transact(params, request) }),
+    }),
+    [UNDO]: builtIn({
+      description:
+        "Takes back your last write or transaction, unless that would erase someone else's change.",
+      input: NoParams,
+      follows: 'all',
+      serve: (_params, request) => writes.undo(request),
+    }),
+    [REDO]: builtIn({
+      description: 'Runs again what you last undid.',
+      input: NoParams,
+      follows: 'all',
+      serve: (_params, request) => writes.redo(request),
+    }),
+  };
+}

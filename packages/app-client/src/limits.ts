@@ -1,0 +1,24 @@
+import { DEFAULT_GUARD_LIMITS, type GuardLimits } from '@cohabit/write-guard';
+
+export interface AppLimits extends GuardLimits {
+  maxTransactionCalls: number;
+  /** Per writer. */
+  maxUndoSteps: number;
+  /** Writers that have left, and whose work the person can still undo. */
+  maxDepartedWriters: number;
+  maxIdempotencyKeys: number;
+  /** Characters of params and results kept for all keys. Also of params for one writer's redo. */
+  maxKeptChars: number;
+  /** How long idempotency keys and a departed writer's history are kept. */
+  retentionMs: number;
+}
+
+export const DEFAULT_APP_LIMITS: Readonly<AppLimits> = {
+  ...DEFAULT_GUARD_LIMITS,
+  maxTransactionCalls: 10_000,
+  maxUndoSteps: 100,
+  maxDepartedWriters: 100,
+  maxIdempotencyKeys: 10_000,
+  maxKeptChars: 32 * 1024 * 1024,
+  retentionMs: 3_600_000,
+};

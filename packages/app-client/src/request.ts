@@ -1,0 +1,53 @@
+import {
+  CohabitError,
+  messageOf,
+  type CallContext,
+  type WriteOptions,
+} from '@cohabit/envelope-protocol';
+import type { Refusal } from '@cohabit/write-guard';
+import type { RunningCall } from './running-call.js';
+
+export interface Request {
+  readonly name: string;
+  /** As the caller sent them. */
+  readonly sent: unknown;
+  readonly context: CallContext | null;
+  readonly options: WriteOptions;
+  readonly call: RunningCall;
+}
+
+export function errorOf({ reason, message, conflict, change }: Refusal): CohabitError {
+  if (!conflict) return new CohabitError(reason, message, change);
+  const { agentId, sessionId, target: node, ...lease } = conflict;
+  return new CohabitError(reason, message, { holder: { agentId, sessionId }, node, ...lease });
+}
+
+/** Gives what the guard gave, or throws its refusal. */
+export function granted<Value extends object | undefined>(outcome: Value | Refusal): Value {
+  if (isRefusal(outcome)) throw errorOf(outcome);
+  return outcome;
+}
+
+function isRefusal(outcome: object | undefined): outcome is Refusal {
+  return outcome !== undefined && 'granted' in outcome && outcome.granted === false;
+}
+
+export function failureOf(name: string, call: RunningCall, thrown: unknown): CohabitError {
+  if (thrown instanceof CohabitError) return thrown;
+  // What a handler throws after an abort is, as a rule, its library's word for that abort.
+  if (call.abortedBy) return call.abortedBy;
+  const message = `${name} failed: ${messageOf(thrown)}`;
+  return new CohabitError('handler_failed', message, {}, { cause: thrown });
+}
+
+/** A copy with more said, since one error may be the abort reason of a signal as well. */
+export function amended(error: CohabitError, message: string, details?: object): CohabitError {
+  const copy = new CohabitError('handler_failed', message, {}, { cause: error.cause });
+  copy.code = error.code;
+  copy.data = { ...error.data, ...details };
+  return copy;
+}
+
+export function sentence(text: string): string {
+  return /[.!?]["')]?$/.test(text) ? text : `${text}.`;
+}

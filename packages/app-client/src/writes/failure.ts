@@ -1,0 +1,48 @@
+import { listed, type CohabitError } from '@cohabit/envelope-protocol';
+import type { Refusal } from '@cohabit/write-guard';
+import { amended, errorOf, sentence } from '../request.js';
+
+/** A step that a rollback had to leave as it was. */
+export interface Leftover {
+  index: number;
+  name: string;
+  cause: string;
+}
+
+export interface Aftermath {
+  /** Which call of several failed. */
+  among: { index: number; name: string; of: number } | undefined;
+  hasRun: boolean;
+  /** A handler without `prepareUndo` has run, so nothing could be rolled back. */
+  isUnprotected: boolean;
+  left: readonly Leftover[];
+}
+
+/** The reasons with which a handler is stopped, as against those that it throws itself. */
+const INTERRUPTIONS = new Set<string>(['cancelled', 'lease_lost', 'stale_read']);
+
+/** Adds to an error which call failed, and what is left of the write. */
+export function explained(error: CohabitError, aftermath: Aftermath): CohabitError {
+  const { among, isUnprotected, left } = aftermath;
+  if (isUnprotected && !INTERRUPTIONS.has(error.reason)) return error;
+  const which = among
+    ? `Call ${among.index + 1} of ${among.of} (${among.name}) did not succeed. `
+    : '';
+  return amended(error, `${which}${sentence(error.message)} ${stateAfter(aftermath)}`, {
+    ...(among && { step: among.index }),
+    ...(left.length > 0 && { notRolledBack: left.map(({ index }) => index) }),
+  });
+}
+
+function stateAfter({ hasRun, isUnprotected, left }: Aftermath): string {
+  if (isUnprotected) return 'It may be partly done.';
+  if (!hasRun) return 'Nothing was changed.';
+  if (left.length === 0) return 'It was rolled back, so nothing was changed.';
+  const calls = left.map(({ index, name, cause }) => `call ${index + 1} (${name}; ${cause})`);
+  return `The rollback was partial. This may still be in effect: ${listed(calls, 5)}. Read the current state before you go on.`;
+}
+
+/** Throws a refusal that came before anything ran. */
+export function unchangedUnless(refusal: Refusal | undefined): void {
+  if (refusal) throw errorOf({ ...refusal, message: `${refusal.message} Nothing was changed.` });
+}

@@ -1,0 +1,144 @@
+import { CohabitError, writerKey, type Writer } from '@cohabit/envelope-protocol';
+import type { Clock } from '@cohabit/write-guard';
+import type { AppLimits } from '../limits.js';
+import type { Step } from './transaction.js';
+
+/** What one undo takes back: a write, or a whole transaction. */
+export type Entry = readonly Step[];
+
+/** One writer's undo and redo stacks. */
+export class Stacks {
+  readonly writer: Writer;
+  readonly done: Entry[] = [];
+  readonly undone: Entry[] = [];
+  /** Why nothing before the oldest entry can be undone. */
+  #floor: string | undefined;
+  #chars = 0;
+  readonly #limits: AppLimits;
+
+  constructor({ agentId, sessionId }: Writer, limits: AppLimits) {
+    this.writer = { agentId, sessionId };
+    this.#limits = limits;
+  }
+
+  /** Throws the error that says why there is none. */
+  toUndo(): Entry {
+    const entry = this.done.at(-1);
+    if (entry) return entry;
+    if (!this.#floor) throw nothingTo('undo');
+    const message = `Undo stops here: ${this.#floor}. Nothing was changed. Read the current state, and write what it should be.`;
+    throw new CohabitError('not_undoable', message);
+  }
+
+  toRedo(): Entry {
+    const entry = this.undone.at(-1);
+    if (!entry) throw nothingTo('redo');
+    return entry;
+  }
+
+  /** A new write ends all redos, and a redo uses up its own. */
+  push(entry: Entry, redoes?: Entry): void {
+    this.#discard(this.undone.splice(redoes ? -1 : 0));
+    this.done.push(entry);
+    this.#chars += charsOf(entry);
+    const { maxUndoSteps, maxKeptChars } = this.#limits;
+    while (
+      this.done.length > maxUndoSteps ||
+      (this.#chars > maxKeptChars && this.done.length > 1)
+    ) {
+      this.#discard(this.done.splice(0, 1));
+      this.#floor = 'the app no longer keeps the history of earlier writes';
+    }
+  }
+
+  markUndone(entry: Entry): void {
+    // It is gone if the history was dropped while the undo awaited.
+    const index = this.done.lastIndexOf(entry);
+    if (index >= 0) this.undone.push(...this.done.splice(index, 1));
+  }
+
+  dropRedos(): void {
+    this.#discard(this.undone.splice(0));
+  }
+
+  /** Nothing before this point can be undone. */
+  seal(cause: string): void {
+    this.#discard(this.done.splice(0));
+    this.dropRedos();
+    this.#floor = cause;
+  }
+
+  #discard(entries: readonly Entry[]): void {
+    for (const entry of entries) {
+      this.#chars -= charsOf(entry);
+      dispose(entry);
+    }
+  }
+}
+
+export function dispose(entry: Entry): void {
+  for (const { edit } of entry) edit.dispose();
+}
+
+function charsOf(entry: Entry): number {
+  return entry.reduce((sum, { paramsText }) => sum + paramsText.length, 0);
+}
+
+function nothingTo(verb: 'undo' | 'redo'): CohabitError {
+  const advice =
+    verb === 'undo'
+      ? 'Undo takes back only the writes of the same connection. To change anything else, read it and write what it should be.'
+      : 'Redo repeats only what the same connection has undone since its last write. Make the write again instead.';
+  return new CohabitError('nothing_to_undo', `There is nothing to ${verb}. ${advice}`);
+}
+
+/** Every writer's stacks. Those of one that has left are kept a while, for the person. */
+export class History {
+  readonly #stacks = new Map<string, Stacks>();
+  /** What cancels each one's expiry, oldest first. */
+  readonly #departed = new Map<string, () => void>();
+  readonly #limits: AppLimits;
+  readonly #clock: Clock;
+
+  constructor(limits: AppLimits, clock: Clock) {
+    this.#limits = limits;
+    this.#clock = clock;
+  }
+
+  all(): Stacks[] {
+    return [...this.#stacks.values()];
+  }
+
+  /** For a writer without history, empty stacks that are not kept. */
+  peek(writer: Writer): Stacks {
+    return this.#stacks.get(writerKey(writer)) ?? new Stacks(writer, this.#limits);
+  }
+
+  of(writer: Writer): Stacks {
+    const key = writerKey(writer);
+    const stacks = this.#stacks.get(key) ?? new Stacks(writer, this.#limits);
+    this.#stacks.set(key, stacks);
+    return stacks;
+  }
+
+  left(writer: Writer): void {
+    const key = writerKey(writer);
+    const stacks = this.#stacks.get(key);
+    stacks?.dropRedos();
+    if (!stacks?.done.length) return this.#drop(key);
+    if (this.#departed.has(key)) return;
+    this.#departed.set(
+      key,
+      this.#clock.after(this.#limits.retentionMs, () => this.#drop(key)),
+    );
+    const [oldest] = this.#departed.keys();
+    if (oldest && this.#departed.size > this.#limits.maxDepartedWriters) this.#drop(oldest);
+  }
+
+  #drop(key: string): void {
+    this.#stacks.get(key)?.seal('its writer left too long ago');
+    this.#stacks.delete(key);
+    this.#departed.get(key)?.();
+    this.#departed.delete(key);
+  }
+}

@@ -1,0 +1,134 @@
+import {
+  CohabitError,
+  excerpt,
+  quoted,
+  type Redone,
+  type TransactParams,
+  type Undone,
+  type Writer,
+} from '@cohabit/envelope-protocol';
+import { PERSON, type Hold, type WriteGuard } from '@cohabit/write-guard';
+import type { AppLimits } from '../limits.js';
+import type { MethodTable } from '../method-table.js';
+import { checkedParams } from '../params.js';
+import { failureOf, granted, type Request } from '../request.js';
+import { RunningCall } from '../running-call.js';
+import { explained, unchangedUnless } from './failure.js';
+import { dispose, type Entry, type History } from './history.js';
+import { Transaction, type Write } from './transaction.js';
+import { undo } from './undo.js';
+
+/** A write from a known writer, once it has its place among that writer's others. */
+export interface HeldRequest extends Request {
+  readonly writer: Writer;
+  readonly hold: Hold;
+}
+
+/** Runs writes, transactions, undos and redos, and keeps each writer's history of them. */
+export class Writes {
+  readonly #guard: WriteGuard;
+  readonly #methods: MethodTable;
+  readonly #history: History;
+  readonly #limits: AppLimits;
+
+  constructor(guard: WriteGuard, methods: MethodTable, history: History, limits: AppLimits) {
+    this.#guard = guard;
+    this.#methods = methods;
+    this.#history = history;
+    this.#limits = limits;
+  }
+
+  /** All of them or none, as one step of undo. */
+  async perform(
+    writes: readonly Write[],
+    request: HeldRequest,
+    redoes?: Entry,
+  ): Promise<unknown[]> {
+    const { writer, hold } = request;
+    const transaction = new Transaction(hold, request);
+    const { steps } = transaction;
+    try {
+      const results = await transaction.run(writes);
+      const final = steps.find((step) => !step.undo);
+      if (final)
+        this.#seal(writer, steps, `${final.name} cannot be undone, nor anything before it`);
+      else this.#history.of(writer).push(steps, redoes);
+      return results;
+    } catch (error) {
+      const left = steps.find(({ edit }) => edit.hasChanged);
+      if (left) this.#seal(writer, steps, `a call of ${left.name} failed and was left partly done`);
+      else dispose(steps);
+      throw error;
+    } finally {
+      if (!this.#guard.knows(writer)) this.#history.left(writer);
+    }
+  }
+
+  async transact({ calls }: TransactParams, request: HeldRequest): Promise<unknown[]> {
+    const { maxTransactionCalls } = this.#limits;
+    if (calls.length > maxTransactionCalls) {
+      const message = `A transaction may have at most ${maxTransactionCalls} calls, and this has ${calls.length}. Nothing was changed. Split it.`;
+      throw new CohabitError('too_large', message);
+    }
+    return this.perform(await this.#checked(calls, request), request);
+  }
+
+  undo({ writer, hold, call }: HeldRequest): Promise<Undone> {
+    return undo(() => this.#history.peek(writer), hold, call);
+  }
+
+  async undoForPerson(writer: Writer): Promise<Undone> {
+    const hold = granted(this.#guard.beginWrite(PERSON, { follows: 'all' }));
+    try {
+      const undone = await undo(() => this.#history.peek(writer), hold, new RunningCall());
+      // The writer must not bring back what the person has taken away.
+      this.#history.peek(writer).dropRedos();
+      return undone;
+    } finally {
+      hold.finish(false);
+      if (!this.#guard.knows(writer)) this.#history.left(writer);
+    }
+  }
+
+  /** Runs the undone calls anew, with the params that they had. */
+  async redo(request: HeldRequest): Promise<Redone> {
+    const { writer, hold } = request;
+    let entry: Entry = [];
+    const edits = () => (entry = this.#history.peek(writer).toRedo()).map(({ edit }) => edit);
+    unchangedUnless(await hold.revisit(edits, 'redo'));
+    const calls = entry.map(({ name, paramsText }) => ({
+      method: name,
+      params: JSON.parse(paramsText),
+    }));
+    const results = await this.perform(await this.#checked(calls, request), request, entry);
+    const remaining = this.#history.peek(writer).undone.length;
+    return { redone: calls.map(({ method }) => method), results, remaining };
+  }
+
+  /** Refuses at the start whatever can be known to fail. */
+  async #checked(calls: TransactParams['calls'], { call }: Request): Promise<Write[]> {
+    const writes: Write[] = [];
+    for (const [index, { method: name, params }] of calls.entries()) {
+      try {
+        const method = this.#methods.get(name);
+        if (method.kind !== 'write' || 'serve' in method || !method.prepareUndo) {
+          const what = method.kind === 'read' ? 'is a read' : 'cannot be rolled back';
+          const message = `${quoted(name)} ${what}, so it cannot be in a transaction. Call it on its own; cohabit.describe marks the methods that can as "undoable".`;
+          throw new CohabitError('not_undoable', message);
+        }
+        const sent = params ?? {};
+        writes.push({ name, method, sent, params: await checkedParams(name, method.input, sent) });
+      } catch (thrown) {
+        const among = { index, name: excerpt(name), of: calls.length };
+        const aftermath = { among, hasRun: false, isUnprotected: false, left: [] };
+        throw explained(failureOf(name, call, thrown), aftermath);
+      }
+    }
+    return writes;
+  }
+
+  #seal(writer: Writer, steps: Entry, cause: string): void {
+    this.#history.of(writer).seal(cause);
+    dispose(steps);
+  }
+}

@@ -1,0 +1,23 @@
+import type { CallContext, Writer } from '@cohabit/envelope-protocol';
+
+/** A writer, with a key that equals another's only when both ids do. */
+export interface Actor extends Writer {
+  readonly key: string;
+}
+
+/** Stands for whoever uses the app directly. No Bridge mints this sessionId. */
+export const PERSON: Readonly<Writer> = { agentId: 'person', sessionId: 'person' };
+
+export const PERSON_ACTOR: Actor = { ...PERSON, key: 'person' };
+
+/** Undefined without both ids. */
+export function actorOf({ agentId, sessionId }: Partial<CallContext>): Actor | undefined {
+  if (typeof agentId !== 'string' || typeof sessionId !== 'string' || !agentId || !sessionId)
+    return undefined;
+  if (agentId === PERSON.agentId && sessionId === PERSON.sessionId) return PERSON_ACTOR;
+  return { agentId, sessionId, key: `${agentId.length}:${agentId}${sessionId}` };
+}
+
+export function writerOf({ agentId, sessionId }: Writer): Writer {
+  return { agentId, sessionId };
+}

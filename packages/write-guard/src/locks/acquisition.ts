@@ -1,0 +1,175 @@
+import { PERSON_ACTOR, type Actor } from '../actor.js';
+import type { Parts } from '../parts.js';
+import {
+  awaitedByOther,
+  deadlock,
+  heldByOther,
+  refusal,
+  tooManyLocks,
+  tooManyWaiters,
+  type Attempt,
+  type Refusal,
+} from '../refusals.js';
+import type { Located } from '../tree/region.js';
+import { Unresolvable } from '../tree/tree.js';
+import type { Lock } from './lock-table.js';
+import type { Obstacle } from './obstacle.js';
+import type { Turn } from './turns.js';
+import type { Waiter, Want } from './wait-queue.js';
+
+export interface LockRequest {
+  readonly actor: Actor;
+  readonly verb: Attempt['verb'];
+  /** Asked anew after each wait, since the tree may have changed. */
+  locate(): Located[];
+  /** Called once nothing is in the way, before anything else can run. */
+  grant(regions: Located[]): void;
+  readonly waitMs?: number;
+  /** When the wait began, if not now. */
+  readonly since?: number;
+  /** Orders it among its writer's writes. */
+  readonly turn?: Turn;
+  /** It comes after all of its writer's earlier writes, and before all later ones. */
+  readonly isExclusive?: boolean;
+}
+
+/** Undefined when granted. */
+export type Locking = Refusal | undefined | Promise<Refusal | undefined>;
+
+type Blocker = { region: Located } & ({ lock: Lock } | { want: Want });
+
+/** One request for locks, from its first try through its waits to its grant or refusal. */
+export class Acquisition {
+  readonly #parts: Parts;
+  readonly #request: LockRequest;
+  #waiter: Waiter | undefined;
+  #stoppedBy: Refusal | undefined;
+  #isOverdue = false;
+  #cancelTimer: (() => void) | undefined;
+  #endSleep: (() => void) | undefined;
+
+  constructor(parts: Parts, request: LockRequest) {
+    this.#parts = parts;
+    this.#request = request;
+  }
+
+  /** For a request that has neither a turn nor a wait. */
+  tryOnce(): Refusal | undefined {
+    const outcome = this.#try();
+    return isObstacle(outcome) ? undefined : outcome;
+  }
+
+  /** A promise only if it has to wait. */
+  complete(): Locking {
+    const outcome = this.#stoppedBy ?? this.#try();
+    return isObstacle(outcome) ? this.#waitBehind(outcome) : outcome;
+  }
+
+  stop(reason: Refusal): void {
+    this.#stoppedBy ??= reason;
+    this.#leaveLine();
+    this.#wake();
+  }
+
+  readonly #wake = (): void => this.#endSleep?.();
+
+  async #waitBehind(first: Obstacle): Promise<Refusal | undefined> {
+    let outcome: Refusal | Obstacle | undefined = first;
+    try {
+      while (isObstacle(outcome)) {
+        (outcome.sleepers ??= new Set()).add(this.#wake);
+        await new Promise<void>((resolve) => (this.#endSleep = resolve));
+        outcome.sleepers?.delete(this.#wake);
+        outcome = this.#stoppedBy ?? this.#try();
+      }
+      return outcome;
+    } finally {
+      this.#leaveLine();
+    }
+  }
+
+  /** Undefined once granted. */
+  #try(): Refusal | Obstacle | undefined {
+    const { turns, view } = this.#parts;
+    const request = this.#request;
+    const { turn } = request;
+    try {
+      const regions = request.locate();
+      const earlier = turn && turns.place(turn, request.isExclusive ? undefined : regions);
+      if (earlier) return (this.#leaveLine(), earlier);
+
+      const blocker = view.strictly(() => this.#blockerOf(regions));
+      if (blocker) return this.#waitFor(blocker, regions);
+      const overload = this.#overload(regions);
+      if (overload) return overload;
+      if (turn) turn.isRunning = true;
+      request.grant(regions);
+      return undefined;
+    } catch (thrown) {
+      // An earlier write of the same writer may be about to create the node.
+      const earlier = turn && turns.place(turn);
+      if (earlier) return (this.#leaveLine(), earlier);
+      if (thrown instanceof Unresolvable) return refusal('unresolvable_target', thrown.message);
+      throw thrown;
+    }
+  }
+
+  #blockerOf(regions: readonly Located[]): Blocker | undefined {
+    const { table, queue } = this.#parts;
+    const { actor } = this.#request;
+    // The person takes any lock that no handler is using.
+    const isPerson = actor === PERSON_ACTOR;
+    const isInTheWay = isPerson ? ({ users }: Lock): boolean => users.size > 0 : undefined;
+    for (const region of regions) {
+      const lock = table.blockerOf(actor, region, isInTheWay);
+      if (lock) return { region, lock };
+    }
+    return isPerson ? undefined : queue.ahead(actor, regions, this.#waiter);
+  }
+
+  #waitFor(blocker: Blocker, regions: readonly Located[]): Refusal | Obstacle {
+    const { queue, clock, limits } = this.#parts;
+    const { actor, verb, since = clock.now() } = this.#request;
+    const waitMs = Math.min(this.#request.waitMs ?? 0, limits.maxWaitMs);
+    const leftMs = since + waitMs - clock.now();
+    if (this.#isOverdue || !(waitMs > 0 && leftMs > 0)) {
+      const attempt = { verb, waitedMs: waitMs, ...limits };
+      if ('lock' in blocker) return heldByOther(blocker.region, blocker.lock, attempt);
+      const { region, want } = blocker;
+      return awaitedByOther(region, want, want.waiter.givesUpAt - clock.now(), attempt);
+    }
+
+    const cycle = queue.deadlockOf(actor, regions);
+    if (cycle) return deadlock(cycle);
+    if (!this.#waiter) {
+      if (queue.waiters.size >= limits.maxWaiters) return tooManyWaiters(limits.maxWaiters);
+      this.#waiter = queue.join(actor, since + waitMs, this.#wake);
+      const giveUp = (): void => ((this.#isOverdue = true), this.#wake());
+      this.#cancelTimer = clock.after(leftMs, giveUp, true);
+    }
+    queue.want(this.#waiter, regions);
+    // Behind the nearest waiter, so that a freed lock wakes one of a long line and not all.
+    const nearest =
+      'want' in blocker ? blocker : (queue.ahead(actor, regions, this.#waiter) ?? blocker);
+    return 'want' in nearest ? nearest.want.waiter : nearest.lock;
+  }
+
+  #overload(regions: readonly Located[]): Refusal | undefined {
+    const { table, limits } = this.#parts;
+    const { actor } = this.#request;
+    const room = limits.maxLocksPerWriter - table.index.of(actor).size;
+    if (regions.length <= room) return undefined;
+    const wanted = regions.filter((region) => !table.heldAt(actor, region));
+    return wanted.length > Math.max(room, 0) ? tooManyLocks(limits.maxLocksPerWriter) : undefined;
+  }
+
+  #leaveLine(): void {
+    this.#cancelTimer?.();
+    if (this.#waiter) this.#parts.queue.leave(this.#waiter);
+    this.#waiter = undefined;
+  }
+}
+
+function isObstacle(outcome: Refusal | Obstacle | undefined): outcome is Obstacle {
+  return outcome !== undefined && 'sleepers' in outcome;
+}

@@ -1,0 +1,146 @@
+import type { Actor } from '../actor.js';
+import type { GuardLimits } from '../limits.js';
+import { WHOLE_APP, type Located, type Region } from '../tree/region.js';
+import type { TreeView } from '../tree/tree-view.js';
+import { Authorship } from './authorship.js';
+import { ChangeLog, latestByOther, type Stamp, type Trace } from './change-log.js';
+import { Sightings } from './sightings.js';
+import { unseenChange, type Arrival } from './staleness.js';
+import { Survey } from './survey.js';
+
+/** Why a region is not as a writer last knew it. */
+export type Finding =
+  | { region: Region; cause: 'changed'; by: Actor; node: Region }
+  | { region: Region; cause: 'forgotten' | 'unread' };
+
+/** A read while it runs. */
+export interface Reading {
+  /**
+   * Counts its target as seen, as of its start. `shown` gives the strings in its result, for a tree
+   * that cannot list the nodes in that target. Returns what takes that back.
+   */
+  finish(shown?: () => Iterable<string>): () => void;
+  /** For a read whose result nobody gets. */
+  abandon(): void;
+}
+
+/** Who saw what, and what has changed since. It records only while someone could be misled. */
+export class Revisions {
+  readonly view: TreeView;
+  readonly log: ChangeLog;
+  readonly survey: Survey;
+  readonly authorship: Authorship;
+  readonly writers = new Map<string, { actor: Actor; sightings: Sightings }>();
+  readonly #limits: GuardLimits;
+  /** Writers that have seen something, and edits that may yet be undone. */
+  #witnesses = 0;
+
+  constructor(view: TreeView, limits: GuardLimits, onMove: () => void) {
+    this.view = view;
+    this.#limits = limits;
+    this.log = new ChangeLog(view, limits.maxChanges);
+    this.survey = new Survey(view, onMove);
+    this.authorship = new Authorship(view, this.survey, this.log);
+  }
+
+  /** It must `depart` in the end. */
+  arrive(actor: Actor): Arrival {
+    const arrival = { actor, sightings: this.#sightingsOf(actor), at: this.log.tick() };
+    arrival.sightings.arrivals.add(arrival.at);
+    return arrival;
+  }
+
+  depart({ sightings, at }: Arrival): void {
+    sightings.arrivals.delete(at);
+  }
+
+  #sightingsOf(actor: Actor): Sightings {
+    const known = this.writers.get(actor.key);
+    if (known) return known.sightings;
+    const sightings = new Sightings(this.view, this.#limits.maxSeenPerWriter, this.log.tick());
+    this.writers.set(actor.key, { actor, sightings });
+    this.retain();
+    return sightings;
+  }
+
+  /** Without regions, it may show anything. */
+  beginRead(actor: Actor, regions: readonly Region[] | undefined): Reading {
+    const { survey, authorship, log } = this;
+    const sightings = this.#sightingsOf(actor);
+    for (const region of regions ?? [WHOLE_APP]) {
+      if (region.place !== null || survey.hasVersions)
+        authorship.notice(this.view.locate(region), true);
+    }
+    const at = log.tick();
+    sightings.runningReads++;
+    return {
+      abandon() {
+ sightings.runningReads--;
+},
+      finish: (shown) => {
+        sightings.runningReads--;
+        if (this.writers.get(actor.key)?.sightings !== sightings) return () => {};
+        if (shown && (regions ?? [WHOLE_APP]).some((region) => survey.cannotList(region)))
+          survey.discover(shown(), authorship.report);
+        const now = log.tick();
+        const takeBacks = (regions ?? [undefined]).map((each) => sightings.markRead(each, at, now));
+        sightings.refusedAt.clear();
+        this.trim();
+        return () => takeBacks.forEach((takeBack) => takeBack());
+      },
+    };
+  }
+
+  /** With `needsRead`, what the writer never saw is stale too. */
+  staleness(arrival: Arrival, regions: readonly Located[], needsRead?: boolean): Finding | undefined {
+    const { actor, sightings, at } = arrival;
+    for (const region of regions) {
+      if (region.scope === 'under') continue;
+      const trace = unseenChange(region, arrival, this.log, this.view);
+      if (trace) return this.findingOf(region, trace, latestByOther(trace.touches, actor));
+      if (needsRead && sightings.timeOf(sightings.covering(region), at) === 0)
+        return { region, cause: 'unread' };
+    }
+    return undefined;
+  }
+
+  findingOf(region: Region, trace: Trace, stamp: Stamp | undefined): Finding {
+    return stamp?.actor && trace !== this.log.forgotten
+      ? { region, cause: 'changed', by: stamp.actor, node: trace }
+      : { region, cause: 'forgotten' };
+  }
+
+  changed(regions: readonly Region[], actor?: Actor): void {
+    if (this.#witnesses === 0) return;
+    for (const region of regions) this.authorship.changed(region, actor);
+    this.trim();
+  }
+
+  /** Whether anyone but `actor` may have read part of the region after `time`. */
+  wasReadSince(region: Located, time: number, actor: Actor): boolean {
+    for (const [key, { sightings }] of this.writers)
+      if (key !== actor.key && sightings.hasReadSince(region, time)) return true;
+    return false;
+  }
+
+  leave({ key }: Actor): void {
+    this.writers.get(key)?.sightings.close();
+    if (this.writers.delete(key)) this.release();
+  }
+
+  retain(): void {
+    this.#witnesses++;
+  }
+
+  release(): void {
+    if (--this.#witnesses > 0) return;
+    this.log.clear();
+    this.survey.clear();
+  }
+
+  trim(): void {
+    if (this.survey.size <= this.#limits.maxVersions) return;
+    this.survey.clear();
+    if (this.survey.hasVersions) this.log.forgetAll();
+  }
+}

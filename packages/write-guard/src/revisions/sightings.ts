@@ -1,0 +1,148 @@
+import { WHOLE_APP, type Located, type Place, type Region } from '../tree/region.js';
+import { RegionIndex } from '../tree/region-index.js';
+import type { TreeView } from '../tree/tree-view.js';
+
+/** When a read started and ended, and when the one before it started. 0 is never. */
+interface Read {
+  readonly at: number;
+  readonly until: number;
+  /** What counts for a write that arrived before `until`, and so cannot rest on this read. */
+  readonly priorAt: number;
+}
+
+const UNREAD: Read = { at: 0, until: 0, priorAt: 0 };
+
+export interface Mark extends Region {
+  read: Read;
+  writtenAt: number;
+  readonly firstAt: number;
+}
+
+const nothing = (): void => {};
+
+/** What one writer has seen, and when. Marking gives what takes the mark back. */
+export class Sightings {
+  readonly marks: RegionIndex<Mark>;
+  /** Where it was refused as stale since its last read. */
+  readonly refusedAt = new Set<Place>();
+  /** When each of its unfinished writes arrived, oldest first. */
+  readonly arrivals = new Set<number>();
+  runningReads = 0;
+  /** Nothing was seen before this. */
+  readonly since: number;
+  /**
+   * Stands for reads without a target. Such a read may have shown anything, so it counts as a look
+   * at every node. It may have shown nothing, so it never replaces a read that named the node.
+   */
+  readonly #glance = { read: UNREAD };
+  readonly #view: TreeView;
+  readonly #maxSize: number;
+  #isClosed = false;
+
+  constructor(view: TreeView, maxSize: number, since: number) {
+    this.marks = new RegionIndex(view);
+    this.#view = view;
+    this.#maxSize = maxSize;
+    this.since = since;
+  }
+
+  /** Without a region it is a glance. */
+  markRead(region: Region | undefined, at: number, until: number): () => void {
+    const mark = region && this.#markFor(region, at);
+    if (region && !mark) return nothing;
+    const seen = mark ?? this.#glance;
+    const before = seen.read;
+    const [oldestArrival = Infinity] = this.arrivals;
+    const priorAt = oldestArrival > before.until ? before.at : before.priorAt;
+    const read = (seen.read = { at: Math.max(at, before.at), until, priorAt });
+    return () => {
+      if (seen.read === read) seen.read = before;
+      if (mark) this.#dropIfBlank(mark);
+    };
+  }
+
+  markWritten(region: Region, at: number): () => void {
+    const mark = this.#markFor(region, at);
+    if (!mark) return nothing;
+    const before = mark.writtenAt;
+    mark.writtenAt = Math.max(at, before);
+    return () => {
+      if (mark.writtenAt === at) mark.writtenAt = before;
+      this.#dropIfBlank(mark);
+    };
+  }
+
+  /** The marks that each hold all of the region. */
+  covering(region: Located): Mark[] {
+    const found: Mark[] = [];
+    for (const place of region.path) {
+      for (const mark of this.marks.at(place)) {
+        if (mark.scope === 'subtree' || (place === region.place && region.scope === 'only'))
+          found.push(mark);
+      }
+    }
+    return found;
+  }
+
+  /** When, for a write that came at `arrival`, it last saw what these marks cover. 0 if never. */
+  timeOf(marks: readonly Mark[], arrival: number): number {
+    const isRead = marks.some(({ read }) => readAt(read, arrival) > 0);
+    return Math.max(latestOf(marks, arrival), isRead ? 0 : readAt(this.#glance.read, arrival));
+  }
+
+  /** Whether a read of any part of the region was running at `time`, or has run since. */
+  hasReadSince(region: Located, time: number): boolean {
+    const isLater = ({ read }: { read: Read }): boolean => read.until > time;
+    return this.runningReads > 0 || isLater(this.#glance) || !!this.marks.find(region, isLater);
+  }
+
+  close(): void {
+    this.#isClosed = true;
+    for (const mark of Array.from(this.marks)) this.#remove(mark);
+  }
+
+  #markFor(region: Region, firstAt: number): Mark | undefined {
+    if (this.#isClosed || region.scope === 'under') return undefined;
+    const known = this.marks.at(region.place).find(({ scope }) => scope === region.scope);
+    if (known) return known;
+    if (this.marks.size >= this.#maxSize && region !== WHOLE_APP) this.#evict();
+    const { place, scope } = region;
+    const mark: Mark = { place, scope, read: UNREAD, writtenAt: 0, firstAt };
+    this.marks.add(mark);
+    this.#view.pin(place);
+    return mark;
+  }
+
+  #dropIfBlank(mark: Mark): void {
+    const isBlank = mark.read === UNREAD && mark.writtenAt === 0;
+    if (isBlank && this.marks.at(mark.place).includes(mark)) this.#remove(mark);
+  }
+
+  #remove(mark: Mark): void {
+    this.marks.delete(mark);
+    this.#view.unpin(mark.place);
+  }
+
+  /** A dropped mark must not read as "never seen", so the whole app counts as seen long ago. */
+  #evict(): void {
+    const { since } = this;
+    const whole = this.#markFor(WHOLE_APP, since);
+    const ageOf = (mark: Mark): number => Math.max(mark.read.at, mark.writtenAt);
+    const parts = [...this.marks].filter((mark) => mark !== whole);
+    const evicted = parts.toSorted((a, b) => ageOf(a) - ageOf(b)).slice(0, (parts.length + 1) / 2);
+    for (const mark of evicted) this.#remove(mark);
+    if (!whole) return;
+    whole.writtenAt ||= since;
+    if (whole.read === UNREAD && evicted.some(({ read }) => read !== UNREAD))
+      whole.read = { at: since, until: since, priorAt: since };
+  }
+}
+
+function readAt({ at, until, priorAt }: Read, arrival: number): number {
+  return until > arrival ? priorAt : at;
+}
+
+/** Like `timeOf`, without a glance. */
+export function latestOf(marks: readonly Mark[], arrival: number): number {
+  return marks.reduce((at, mark) => Math.max(at, mark.writtenAt, readAt(mark.read, arrival)), 0);
+}

@@ -1,0 +1,174 @@
+import { isPath, type Located, type Place, type Region } from '../tree/region.js';
+import { nameOf } from '../tree/target.js';
+import { Unresolvable } from '../tree/tree.js';
+import { callbackFailed, type TreeView } from '../tree/tree-view.js';
+
+interface Known {
+  version: unknown;
+  /** Undefined once it is gone. */
+  parent: Place | undefined;
+  /** Whether all of its children are known, so that another must be new. */
+  isListed: boolean;
+}
+
+export interface Difference extends Region {
+  readonly place: string;
+  readonly kind: 'edited' | 'added' | 'moved' | 'deleted';
+  /** Where a moved node was. */
+  readonly formerParent?: Place;
+  /** It is an ancestor of the region, and no part of it. */
+  readonly isAbove: boolean;
+}
+
+/** Answers whether the difference is accounted for. If not, it is reported again next time. */
+export type Report = (difference: Difference) => boolean;
+
+/** The version and parent that each node had when it was last looked at. */
+export class Survey {
+  readonly #view: TreeView;
+  readonly #known = new Map<string, Known>();
+  readonly #onMove: () => void;
+
+  constructor(view: TreeView, onMove: () => void) {
+    this.#view = view;
+    this.#onMove = onMove;
+  }
+
+  get size(): number {
+    return this.#known.size;
+  }
+
+  get hasVersions(): boolean {
+    return this.#view.tree.versionOf !== undefined;
+  }
+
+  /** Throws `Unresolvable` if `versionOf` could not show the person's edits to this node. */
+  assertUsable({ place }: Region): void {
+    if (place === null || isPath(place) || !this.hasVersions) return;
+    const { tree } = this.#view;
+    try {
+      if (Object.is(tree.versionOf?.(place), tree.versionOf?.(place))) return;
+    } catch (thrown) {
+      throw callbackFailed('versionOf', place, thrown);
+    }
+    throw new Unresolvable(
+      `The app's tree.versionOf gives a new value each time for ${nameOf(place)}. Report this to the app's developer: it must give the same one until the node changes.`,
+    );
+  }
+
+  /** Looks at the region and its ancestors. `listsChildren` finds nodes that are not yet known. */
+  compare(region: Located, listsChildren: boolean, report: Report): void {
+    const { place, scope, path } = region;
+    if (!this.#follows(place)) return;
+    for (const id of path.toReversed()) if (id !== null) this.#look(id, id !== place, report);
+    if (scope !== 'subtree') return;
+    if (place !== null) return this.#descend(new Set([place]), listsChildren, report);
+
+    const tops = new Set<string>();
+    for (const [id, { parent }] of this.#known) if (!parent) tops.add(id);
+    for (const id of tops) this.#lookWherever(id, report);
+    this.#descend(tops, listsChildren, report);
+  }
+
+  cannotList({ place, scope }: Region): boolean {
+    if (scope !== 'subtree' || !this.#follows(place)) return false;
+    return place === null || (!this.#view.isFlat(place) && !this.#view.tree.childrenOf);
+  }
+
+  /** Gets to know the nodes among `names`, where the tree cannot list what a read has shown. */
+  discover(names: Iterable<string>, report: Report): void {
+    const view = this.#view;
+    for (const id of names) {
+      if (this.#known.has(id) || !this.#follows(id) || view.liveParentOf(id) === undefined)
+        continue;
+      if (view.isFlat(id) && this.#versionOf(id) === undefined) continue;
+      const node = view.locate({ place: id, scope: 'only' });
+      const root = view.locate({ place: node.path.at(-2) ?? id, scope: 'subtree' });
+      // So that a node which the person adds later shows as new.
+      if (view.tree.childrenOf && !this.#known.get(root.place ?? id)?.isListed)
+        this.compare(root, true, report);
+      this.compare(node, false, report);
+    }
+  }
+
+  clear(): void {
+    for (const id of this.#known.keys()) this.#view.unpin(id);
+    this.#known.clear();
+  }
+
+  /** Paths have no versions and never move, and flat ids never move. */
+  #follows(place: Place): boolean {
+    return (this.hasVersions || !!this.#view.tree.parentOf) && (place === null || !isPath(place));
+  }
+
+  #descend(queue: Set<string>, listsChildren: boolean, report: Report): void {
+    const view = this.#view;
+    for (const id of queue) {
+      const remembered = Array.from(view.lastPlaces.childrenOf(id) ?? [], (child) => child.id);
+      const known = this.#known.get(id);
+      const isLive = known?.parent !== undefined;
+      const children = listsChildren && isLive ? view.liveChildrenOf(id) : undefined;
+      for (const child of children ?? []) {
+        if (queue.has(child) || view.liveParentOf(child) !== id) continue;
+        this.#look(child, false, report);
+        queue.add(child);
+      }
+      if (known && children) known.isListed = true;
+      for (const child of remembered) {
+        if (queue.has(child)) continue;
+        const hasStayed = view.parentOf(child) === id;
+        if (hasStayed) queue.add(child);
+        if (!this.#known.has(child)) continue;
+        if (hasStayed) this.#look(child, false, report);
+        else this.#lookWherever(child, report);
+      }
+    }
+  }
+
+  /** For a node whose present ancestors have not just been looked at. */
+  #lookWherever(id: string, report: Report): void {
+    const { path } = this.#view.locate({ place: id, scope: 'only' });
+    this.#view.pin(id, path);
+    this.#look(id, false, report);
+    this.#view.unpin(id);
+  }
+
+  #look(id: string, isAbove: boolean, report: Report): void {
+    const view = this.#view;
+    const parent = view.liveParentOf(id);
+    const version = parent === undefined ? undefined : this.#versionOf(id);
+    const known = this.#known.get(id);
+    if (!known) {
+      if (parent === undefined) return;
+      const isNew = parent !== null && this.#known.get(parent)?.isListed;
+      if (isNew && !report({ place: id, scope: 'subtree', kind: 'added', isAbove })) return;
+      this.#known.set(id, { version, parent, isListed: false });
+      view.put(id, parent);
+      return view.pin(id);
+    }
+    if (parent !== undefined) view.put(id, parent);
+    if (known.parent === parent && Object.is(known.version, version)) return;
+
+    const kind = kindOf(known.parent, parent);
+    const scope = kind === 'edited' ? 'only' : 'subtree';
+    const formerParent = kind === 'moved' ? known.parent : undefined;
+    if (!report({ place: id, scope, kind, formerParent, isAbove })) return;
+    known.version = version;
+    known.parent = parent;
+    if (kind === 'moved') this.#onMove();
+  }
+
+  #versionOf(id: string): unknown {
+    try {
+      return this.#view.tree.versionOf?.(id);
+    } catch {
+      return undefined;
+    }
+  }
+}
+
+function kindOf(before: Place | undefined, now: Place | undefined): Difference['kind'] {
+  if (before === now) return 'edited';
+  if (before === undefined) return 'added';
+  return now === undefined ? 'deleted' : 'moved';
+}

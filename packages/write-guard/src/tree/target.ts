@@ -1,0 +1,80 @@
+import type { TargetPart } from '@cohabit/envelope-protocol';
+import { isPath, keysOfPath, placeOfPath, WHOLE_APP, type Place, type Region } from './region.js';
+import { Unresolvable } from './tree.js';
+
+/** One part or several. Inside an array, `all` and `none` are plain ids. */
+export type Target = 'all' | 'none' | (string & {}) | TargetObject | readonly TargetPart[];
+
+type TargetObject = Exclude<TargetPart, string>;
+
+const MAX_PATH_KEYS = 256;
+
+/** Throws `Unresolvable`, since plain JavaScript can give anything. */
+export function regionsOf(target: Target): Region[] {
+  if (target === 'all') return [WHOLE_APP];
+  if (target === 'none') return [];
+  return Array.isArray(target) ? Array.from(target, regionOf) : [regionOf(target)];
+}
+
+function regionOf(part: unknown): Region {
+  if (!isObject(part)) return { place: placeOf(part), scope: 'subtree' };
+  if ('under' in part)
+    return { place: part.under === null ? null : placeOf(part.under), scope: 'under' };
+  const place = placeOf('id' in part ? part.id : part);
+  return { place, scope: 'only' in part && part.only === true ? 'only' : 'subtree' };
+}
+
+function placeOf(node: unknown): Place {
+  if (typeof node === 'string' && !isPath(node)) return node;
+  const path = isObject(node) && 'path' in node ? node.path : undefined;
+  if (Array.isArray(path) && path.length <= MAX_PATH_KEYS && path.every(isKey))
+    return placeOfPath(path);
+  throw new Unresolvable(faultOf(node));
+}
+
+function faultOf(node: unknown): string {
+  if (typeof node === 'string') return "A node's id cannot start with U+0000. Check the id.";
+  if (node instanceof Promise)
+    return "The target is a promise. For the app's developer: a target cannot be async.";
+  if (isObject(node))
+    return `A target must be an id, {id, only}, {under} or {path} with at most ${MAX_PATH_KEYS} strings or numbers. Check that the params name the node.`;
+  const advice =
+    typeof node === 'number'
+      ? "For the app's developer: give String(id)."
+      : 'Check that the params name the node.';
+  return `The target is ${node === null ? 'null' : typeof node}, where a node's id must be a string. ${advice}`;
+}
+
+function isObject(value: unknown): value is object {
+  return typeof value === 'object' && value !== null;
+}
+
+function isKey(key: unknown): key is string | number {
+  return typeof key === 'string' || typeof key === 'number';
+}
+
+/** Spells a region so that it means the same alone and inside an array. */
+export function partOf({ place, scope }: Region): TargetObject {
+  const node =
+    place !== null && !isPath(place) ? { id: place } : { path: place ? keysOfPath(place) : [] };
+  if (scope === 'under') return { under: node.id ?? (place === null ? null : node) };
+  return scope === 'only' ? { ...node, only: true } : node;
+}
+
+/** Spells a region as its user would have. */
+export function shortPartOf(region: Region): TargetPart {
+  const { place, scope } = region;
+  if (scope !== 'subtree' || place === 'all' || place === 'none') return partOf(region);
+  return place !== null && isPath(place) ? partOf(region) : (place ?? 'all');
+}
+
+export function quoted(text: string): string {
+  return JSON.stringify(text.slice(0, 256));
+}
+
+export function nameOf(place: Place): string {
+  if (place === null) return 'the whole app';
+  return isPath(place)
+    ? `the path ${JSON.stringify(keysOfPath(place)).slice(0, 256)}`
+    : quoted(place);
+}
