@@ -18,7 +18,7 @@ interface NeoGuard {
 const holder = { agentId: 'holder', sessionId: '1' };
 const writer = { agentId: 'writer', sessionId: '2' };
 
-function lockAndRelease<Request>(
+export function lockAndRelease<Request>(
   guard: {
     requestWrite(request: Request): { granted: boolean };
     releaseWrite(request: Request): void;
@@ -34,7 +34,10 @@ function lockAndRelease<Request>(
 function ourGuard(cards: string[], hasChildrenOf: boolean): () => void {
   const parentOf = (id: string): string | null => (id === 'board' ? null : 'board');
   const childrenOf = (id: string): string[] => (id === 'board' ? [...cards, 'free'] : []);
-  const guard = new WriteGuard({ tree: hasChildrenOf ? { parentOf, childrenOf } : { parentOf } });
+  const guard = new WriteGuard({
+    tree: hasChildrenOf ? { parentOf, childrenOf } : { parentOf },
+    leaseMs: 3_600_000,
+  });
   guard.requestWrite({ ...holder, target: cards });
   return lockAndRelease(guard, { ...writer, target: 'free' });
 }

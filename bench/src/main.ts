@@ -4,6 +4,8 @@ import { join } from 'node:path';
 import { loadLocalKey } from '@cohabit/agent-client/node';
 import { fetchNeo, forkNeoBridge, forkRemote, NEO_VERSION } from '@cohabit/e2e';
 import type { BridgeProcess, Remote } from '@cohabit/e2e';
+import { benchCoordination } from './coordination.js';
+import { benchFlatness } from './flatness.js';
 import { benchGuard } from './guard.js';
 import { benchInterfaces } from './interfaces.js';
 import { connectClients, connectPlainPeers } from './peers.js';
@@ -33,4 +35,6 @@ await benchRoundTrips('Round trips of plain JSON peers', bridges, connectPlainPe
 await benchRoundTrips('Guarded writes of our two clients', bridges, connectClients);
 await Promise.all(bridges.map((bridge) => bridge.kill()));
 await benchGuard();
+await benchFlatness();
+await benchCoordination();
 await benchInterfaces();

@@ -13,12 +13,15 @@ function quantile(values: readonly number[], share: number): number {
 }
 
 /** Keeps every caller busy for one round: each starts its next call when its last is answered. */
-export async function timeCalls(callers: readonly (() => unknown)[]): Promise<Timing> {
+export async function timeCalls(
+  callers: readonly (() => unknown)[],
+  roundMs: number = ROUND_MS,
+): Promise<Timing> {
   const latencies: number[] = [];
   const start = performance.now();
   await Promise.all(
     callers.map(async (call) => {
-      for (let sent = performance.now(); sent < start + ROUND_MS;) {
+      for (let sent = performance.now(); sent < start + roundMs;) {
         await call();
         const answered = performance.now();
         latencies.push(answered - sent);

@@ -101,6 +101,35 @@ browserTest("agents see the person's edits, and do not disturb the person's typi
   await card('card-7').toEqual({ id: 'card-7', title: 'New', column: 'doing' });
 });
 
+browserTest(
+  'the person takes over by typing, is not overwritten, and undoes an agent',
+  async () => {
+    const { url } = await startDemo();
+    const { appId, part, titleOf, holderOf, page } = await openBoard(url);
+    const agent = await join(url, 'ada');
+    const rename = (waitMs = 0) =>
+      failureOf(agent.call(appId, 'rename_card', { id: 'card-1', title: 'No' }, { waitMs }));
+    await agent.call(appId, 'get_board');
+
+    await part('card-1', 'textarea').fill('Mine');
+    await holderOf('card-1').toBe('person');
+    expect((await rename()).reason).toBe('conflict');
+    const waiting = rename(60_000);
+    await part('todo', '.limit').fill('2');
+    await page.keyboard.press('Enter');
+    expect((await waiting).reason).toBe('stale_read');
+    expect(
+      (await failureOf(agent.call(appId, 'set_limit', { column: 'todo', limit: 9 }))).reason,
+    ).toBe('stale_read');
+
+    await agent.call(appId, 'remove_card', { id: 'card-2' });
+    await agent.close();
+    await page.getByRole('button', { name: 'Undo remove_card by ada' }).click();
+    await titleOf('card-2').toBe('Pick a price');
+    await titleOf('card-1').toBe('Mine');
+  },
+);
+
 browserTest('the page plays the story on request', async () => {
   const { url } = await startDemo();
   const { page, titleOf, holderOf } = await openBoard(url);

@@ -35,6 +35,18 @@ test("with typeof an app's methods, names, params and results are checked", () =
     await agent.call('app', 'rename', { id: 'a', title: 'b', extra: 1 }); // wrong
     await agent.call('app', 'page', { size: '5' }); // wrong
 
+    const { results } = await agent.transact('app', [{ method: 'rename', params: { id: 'a', title: 'b' } }]);
+    const typedResults: [null] = results;
+    await agent.transact('app', [{ method: 'rename', params: { id: 'a' } }]); // wrong
+    await agent.transact('app', [{ method: 'list' }]); // wrong
+    await agent.call('app', 'cohabit.transact', { calls: [{ method: 'renam' }] }); // wrong
+    const claimed: number | null | undefined = (await agent.claim('app', ['a', { under: 'b' }])).locks[0]?.expiresAt;
+    await agent.claim('app', [{ ids: 'a' }]); // wrong
+    await agent.call('app', 'cohabit.claim'); // wrong
+    await agent.call('app', 'cohabit.release');
+    const undone: string[] = (await agent.undo('app', { waitMs: 5 })).undone;
+    const redone: string[] = (await agent.call('app', 'cohabit.redo')).redone;
+
     const untyped = await AgentClient.connect();
     const anything: unknown = await untyped.call('app', 'anything', [1]);
     const guessed: string = await untyped.call('app', 'anything'); // wrong
@@ -52,6 +64,8 @@ test('in the app, the schema types the handler, and a write needs a target', () 
     app.write('a', { input, target: ({ id }) => [id], run: ({ id }) => id.length });
     app.write('b', { input, run: () => null }); // wrong
     app.write('c', { input, target: 'card-1', run: () => null }); // wrong
+    app.write('e', { input, target: 'all', run: async ({ id }) => ({ id }), creates: ({ id }) => id, prepareUndo: () => (made) => made?.id });
+    app.write('f', { input, target: 'all', run: ({ id }) => ({ id }), prepareUndo: () => (made) => made.id }); // wrong
     app.read('d', { input, run: ({ title }) => title }); // wrong
 
     const store = { rename: (params: { id: string }) => params.id };

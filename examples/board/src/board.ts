@@ -52,6 +52,10 @@ export class Board implements Tree {
     return id === ROOT ? this.#columns.keys() : this.#columns.get(id)?.cardIds;
   }
 
+  roots(): string[] {
+    return [ROOT];
+  }
+
   versionOf(id: string): unknown {
     return this.#cards.get(id) ?? this.#columns.get(id)?.title;
   }

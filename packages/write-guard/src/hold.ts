@@ -13,7 +13,7 @@ import {
   undoConflict,
   type Refusal,
 } from './refusals.js';
-import { Edit, type EditOptions } from './revisions/edit.js';
+import { addsUnnamed, Edit, type EditOptions } from './revisions/edit.js';
 import type { Finding } from './revisions/revisions.js';
 import type { Arrival } from './revisions/staleness.js';
 import type { Located, Place, Region } from './tree/region.js';
@@ -91,14 +91,13 @@ export class Hold implements LockUser {
   /** Starts a change to what it locked last, unless the writer's knowledge of that is stale. */
   edit(options: EditOptions = {}): Edit | Refusal {
     if (this.#endedBy) return this.#endedBy;
-    const { view, revisions, table } = this.#parts;
+    const { view, revisions } = this.#parts;
     const { actor } = this;
     const arrival = this.#arrival;
     const regions = this.#target.map((lock) => view.locate(lock));
-    // It will be credited with each new child, so the person's must be found first.
-    const addsUnnamed = !options.creates && regions.every(({ scope }) => scope === 'under');
+    const isWide = addsUnnamed(regions, options.creates);
     for (const region of regions)
-      revisions.authorship.notice(addsUnnamed ? { ...region, scope: 'subtree' } : region, options.keep);
+      revisions.authorship.notice(isWide ? { ...region, scope: 'subtree' } : region, options.keep);
 
     const refused = arrival && !this.#options.overwrite && this.#staleness(arrival, regions);
     if (refused) return refused;
@@ -109,15 +108,10 @@ export class Hold implements LockUser {
         if (arrival) this.#unmarks.push(arrival.sightings.markWritten(region, seenAt));
     };
     mark(regions);
-    const onSpread = (spread: readonly Region[]): void => {
-      mark(spread);
-      for (const region of this.#endedBy ? [] : spread) {
-        const located = view.locate(region);
-        const exists = region.place === null || view.liveParentOf(region.place) !== undefined;
-        if (exists && !table.blockerOf(actor, located)) this.#take(located, outlastsWrite);
-      }
-    };
-    const edit = new Edit(revisions, actor, regions, options, onSpread);
+    const edit = new Edit(revisions, actor, regions, options, {
+      suspended: () => this.#fenceParents(regions),
+      spread: (spread) => (mark(spread), this.#takeIfFree(spread)),
+    });
     this.#edits.push(edit);
     return edit;
   }
@@ -130,12 +124,21 @@ export class Hold implements LockUser {
     return finding && !this.#options.overwrite ? changedMeanwhile(finding) : undefined;
   }
 
-  /** Whether an edit can be put back now without touching anyone else's work. */
-  mayRevert(edit: Edit): boolean {
+  /** Whether an edit can be put back now without touching anyone else's work, or later edits that stay. */
+  mayRevert(edit: Edit, staying: readonly Edit[] = []): boolean {
     const { table, view } = this.#parts;
-    const isOthers = (region: Region): boolean =>
-      !edit.unnamed.includes(region) && !!table.blockerOf(this.actor, view.locate(region));
-    return !edit.isTakenOver && !edit.reach.some(isOthers) && !edit.laterChange();
+    const isWriting = (lock: Lock): boolean => {
+      const addsAlongside = lock.scope === 'under' && isHeld(lock) && edit.addsTo(lock.place);
+      return lock.users.size > 0 && !addsAlongside;
+    };
+    const isOthers = (region: Region): boolean => {
+      const test = edit.unnamed.includes(region) ? isWriting : undefined;
+      return table.blockerOf(this.actor, view.locate(region), test) !== undefined;
+    };
+    const isOnTop = ({ reach }: Edit): boolean =>
+      reach.some((region) => edit.overlaps(view.locate(region)));
+    if (edit.isTakenOver || edit.reach.some(isOthers) || staying.some(isOnTop)) return false;
+    return !edit.laterChange();
   }
 
   /** Locks what earlier edits changed, deleted nodes too, unless that has changed again since. */
@@ -259,6 +262,25 @@ export class Hold implements LockUser {
         : table.take(this.actor, region, this);
     this.#locks.set(lock, this.#locks.get(lock) || outlasts(lock));
     return lock;
+  }
+
+  #takeIfFree(regions: readonly Region[]): void {
+    const { view, table } = this.#parts;
+    for (const region of this.#endedBy ? [] : regions) {
+      const located = view.locate(region);
+      const exists = region.place === null || view.liveParentOf(region.place) !== undefined;
+      if (exists && !table.blockerOf(this.actor, located)) this.#take(located, outlastsWrite);
+    }
+  }
+
+  /** If the handler moves a node, nothing else shows that where it was until the write has ended. */
+  #fenceParents(regions: readonly Located[]): void {
+    const { view, table } = this.#parts;
+    const parents = regions.flatMap(({ scope, path }) =>
+      scope === 'under' ? [] : (path[1] ?? []),
+    );
+    for (const place of this.isFinished ? [] : new Set(parents))
+      this.#locks.set(table.trail(this.actor, view.locate({ place, scope: 'under' }), this), false);
   }
 
   #keep(lock: Lock): void {

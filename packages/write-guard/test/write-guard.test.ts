@@ -11,7 +11,10 @@ function guardedBoard() {
   const guard = new WriteGuard({ tree: { parentOf: (id) => parents.get(id) } });
   const may = (writer: typeof ada, target: Target) =>
     guard.requestWrite({ ...writer, target }).granted;
-  const held = () => guard.heldLocks().map(({ agentId, target }) => [agentId, target].join(':'));
+  const held = () =>
+    guard
+      .heldLocks()
+      .map(({ agentId, target }) => `${agentId}:${typeof target === 'string' ? target : '?'}`);
   const begin = (writer: typeof ada, target: Target, options?: HoldOptions) => {
     const hold = guard.beginWrite(writer, options);
     if ('granted' in hold) throw new Error(hold.message);

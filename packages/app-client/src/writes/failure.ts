@@ -39,7 +39,7 @@ function stateAfter({ hasRun, isUnprotected, left }: Aftermath): string {
   if (!hasRun) return 'Nothing was changed.';
   if (left.length === 0) return 'It was rolled back, so nothing was changed.';
   const calls = left.map(({ index, name, cause }) => `call ${index + 1} (${name}; ${cause})`);
-  return `The rollback was partial. This may still be in effect: ${listed(calls, 5)}. Read the current state before you go on.`;
+  return `The rollback was partial. This may still be in effect: ${listed(calls, 5)}. Check that by reading.`;
 }
 
 /** Throws a refusal that came before anything ran. */

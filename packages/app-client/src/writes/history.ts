@@ -118,6 +118,8 @@ export class History {
     const key = writerKey(writer);
     const stacks = this.#stacks.get(key) ?? new Stacks(writer, this.#limits);
     this.#stacks.set(key, stacks);
+    // The Bridge of Neo.mjs gives an agent that returns the same stamp.
+    this.#cancelExpiry(key);
     return stacks;
   }
 
@@ -138,6 +140,10 @@ export class History {
   #drop(key: string): void {
     this.#stacks.get(key)?.seal('its writer left too long ago');
     this.#stacks.delete(key);
+    this.#cancelExpiry(key);
+  }
+
+  #cancelExpiry(key: string): void {
     this.#departed.get(key)?.();
     this.#departed.delete(key);
   }

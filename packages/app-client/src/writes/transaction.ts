@@ -77,7 +77,9 @@ export class Transaction {
     };
     const paramsText = method.prepareUndo ? jsonText(sent) : '';
     const namesCreated = mayMeanNode || method.creates !== undefined;
-    const edit = granted(hold.edit({ creates: namesCreated ? creates : undefined, keep: !!method.prepareUndo }));
+    const edit = granted(
+      hold.edit({ creates: namesCreated ? creates : undefined, keep: !!method.prepareUndo }),
+    );
     const step: Step = { name, paramsText, edit, undo: undefined };
     this.steps.push(step);
 
@@ -98,14 +100,16 @@ export class Transaction {
   /** Newest first, the failing step too. Gives the steps that may still be in effect. */
   async #rollBack(): Promise<Leftover[]> {
     const left: Leftover[] = [];
+    const staying: Edit[] = [];
     for (const [index, { name, edit, undo }] of [...this.steps.entries()].toReversed()) {
       if (!undo) continue;
       try {
-        if (this.#hold.mayRevert(edit)) await this.#hold.revert(edit, undo);
-        else left.push({ index, name, cause: 'someone else has since taken over or changed it' });
+        if (this.#hold.mayRevert(edit, staying)) await this.#hold.revert(edit, undo);
+        else left.push({ index, name, cause: 'putting it back could erase a later change' });
       } catch (thrown) {
         left.push({ index, name, cause: `its undo failed: ${messageOf(thrown)}` });
       }
+      if (left.length > staying.length) staying.push(edit);
     }
     return left.toReversed();
   }

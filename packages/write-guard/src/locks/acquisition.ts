@@ -12,7 +12,7 @@ import {
 } from '../refusals.js';
 import type { Located } from '../tree/region.js';
 import { Unresolvable } from '../tree/tree.js';
-import type { Lock } from './lock-table.js';
+import { isHeld, type Lock } from './lock-table.js';
 import type { Obstacle } from './obstacle.js';
 import type { Turn } from './turns.js';
 import type { Waiter, Want } from './wait-queue.js';
@@ -122,7 +122,9 @@ export class Acquisition {
     const isInTheWay = isPerson ? ({ users }: Lock): boolean => users.size > 0 : undefined;
     for (const region of regions) {
       const lock = table.blockerOf(actor, region, isInTheWay);
-      if (lock) return { region, lock };
+      // A trailing fence says least about who is doing what.
+      const held = lock?.fate === 'trailing' && !isPerson && table.blockerOf(actor, region, isHeld);
+      if (lock) return { region, lock: held || lock };
     }
     return isPerson ? undefined : queue.ahead(actor, regions, this.#waiter);
   }

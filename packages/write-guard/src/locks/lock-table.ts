@@ -20,16 +20,17 @@ export interface Lock extends Region, Obstacle {
   readonly order: number;
   /**
    * Only a kept lock outlasts its users. A write that succeeds keeps an undecided one.
-   * A lost one is a fence: nobody holds it, and it keeps other agents out until its users stop.
+   * Lost and trailing ones are fences: nobody holds them, and they keep other agents out until
+   * their users stop.
    */
-  fate: 'undecided' | 'kept' | 'released' | 'lost' | 'dropped';
+  fate: 'undecided' | 'kept' | 'released' | 'lost' | 'trailing' | 'dropped';
   readonly users: Set<LockUser>;
   readonly lease: Lease;
   note?: string;
 }
 
 export function isHeld({ fate }: Lock): boolean {
-  return fate !== 'lost' && fate !== 'dropped';
+  return fate === 'undecided' || fate === 'kept' || fate === 'released';
 }
 
 /** Which writer holds which region, and which locks overlap on the tree as it is now. */
@@ -79,7 +80,7 @@ export class LockTable {
     return this.index.findOthers(
       actor,
       region,
-      (rival) => (this.stands(rival) || rival.fate === 'lost') && (!test || test(rival)),
+      (rival) => (this.stands(rival) || rival.fate !== 'dropped') && (!test || test(rival)),
     );
   }
 
@@ -89,6 +90,15 @@ export class LockTable {
     if (lock.fate === 'released') lock.fate = 'undecided';
     if (!lock.users.has(user)) lock.lease.pause();
     lock.users.add(user);
+    return lock;
+  }
+
+  /** Fences a region that a running write's node may be leaving. */
+  trail(actor: Actor, region: Located, user: LockUser): Lock {
+    const lock = this.#add(actor, region);
+    lock.fate = 'trailing';
+    lock.users.add(user);
+    lock.lease.pause();
     return lock;
   }
 

@@ -10,7 +10,7 @@ export interface Run {
   readonly regions: readonly Region[];
   /** What the app said that it changed. */
   readonly announced: Region[];
-  /** The person may be editing the same nodes, so it no longer explains their differences. */
+  /** The person may be editing the same nodes, so it no longer explains their versions. */
   isTakenOver: boolean;
 }
 
@@ -52,20 +52,22 @@ export class Authorship {
   }
 
   readonly report = (difference: Difference): boolean => {
-    let author = PERSON_ACTOR;
-    const node = this.running.size > 0 && this.#view.locate({ ...difference, scope: 'only' });
-    for (const run of node ? this.running : []) {
-      if (run.isTakenOver || !node) continue;
-      // The run accounts for it when it ends.
-      if (run.regions.some((region) => mayCause(region, node, difference))) return false;
-      // In a nested store, a write renews the versions of all its ancestors.
-      const isBelow = (region: Region): boolean =>
-        this.#view.locate(region).path.includes(node.place);
-      if (difference.kind === 'edited' && run.regions.some(isBelow)) author = run.actor;
-    }
-    if (this.#survey.hasVersions) this.record(author, difference);
+    if (this.isPending(difference)) return false;
+    if (!this.#survey.hasVersions) return true;
+    // In a nested store, a write renews the versions of all its ancestors.
+    const isBelow = (region: Region): boolean =>
+      this.#view.locate(region).path.includes(difference.place);
+    const run = difference.kind === 'edited' ? this.#findRun(isBelow) : undefined;
+    this.record(run?.actor ?? PERSON_ACTOR, difference);
     return true;
   };
+
+  /** Whether a run may have caused it, and will account for it when it ends. */
+  isPending(difference: Difference, except?: Run): boolean {
+    if (this.running.size <= (except ? 1 : 0)) return false;
+    const node = this.#view.locate({ place: difference.place, scope: 'only' });
+    return !!this.#findRun((region) => mayCause(region, node, difference), except);
+  }
 
   /** The app says that a region has changed. Without an actor, it is the person's or a run's. */
   changed(region: Region, actor?: Actor): void {
@@ -85,6 +87,12 @@ export class Authorship {
     if (difference.formerParent !== undefined)
       this.#log.edit(actor, difference, difference.formerParent);
     this.#log.edit(actor, difference);
+  }
+
+  #findRun(test: (region: Region) => boolean, except?: Run): Run | undefined {
+    for (const run of this.running)
+      if (run !== except && !run.isTakenOver && run.regions.some(test)) return run;
+    return undefined;
   }
 
   #resumedAt(region: Located): Run | undefined {

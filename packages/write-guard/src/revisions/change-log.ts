@@ -49,6 +49,8 @@ export type TraceTest = (trace: Trace, isFormer: boolean) => boolean;
 export class ChangeLog {
   /** Stands for all that was evicted, as a change to the whole app. */
   readonly forgotten: Trace = newTrace(WHOLE_APP, null);
+  /** Until then, a node may have been anywhere. */
+  forgottenMoveAt = 0;
   readonly #view: TreeView;
   readonly #maxSize: number;
   readonly #byNode: RegionIndex<Trace>;
@@ -104,6 +106,7 @@ export class ChangeLog {
     const stamp = { actor: undefined, at: this.tick() };
     this.forgotten.touches = this.forgotten.edits = [stamp];
     this.#anywhere = [stamp];
+    this.forgottenMoveAt = stamp.at;
   }
 
   /** A trace that overlaps the region and passes `test`. Some older than `since` are skipped. */
@@ -121,6 +124,15 @@ export class ChangeLog {
     return found ?? (test(this.forgotten, false) ? this.forgotten : undefined);
   }
 
+  hasLeft(trace: Trace): boolean {
+    return trace.parent !== this.#parentOf(trace);
+  }
+
+  hasMovedSince(place: Place, time: number): boolean {
+    const isLater = ({ touches }: Trace): boolean => (touches[0]?.at ?? 0) > time;
+    return this.#byNode.at(place).some((trace) => isLater(trace) && this.hasLeft(trace));
+  }
+
   clear(): void {
     while (this.#oldest) this.#remove(this.#oldest);
     this.forgotten.touches = this.forgotten.edits = this.#anywhere = [];
@@ -130,13 +142,12 @@ export class ChangeLog {
   #findBelow(top: Place, since: number, test: TraceTest): Trace | undefined {
     const budget = Math.min(this.size, this.#time - since);
     const descendants = this.#view.descendantsOf(top, budget);
-    const hasLeft = (trace: Trace): boolean => trace.parent !== this.#parentOf(trace);
     if (descendants) {
       for (const place of [top, ...descendants]) {
         for (const trace of place === top ? [] : this.#byNode.at(place))
           if (test(trace, false)) return trace;
         for (const trace of this.#byParent.get(place) ?? [])
-          if (hasLeft(trace) && test(trace, true)) return trace;
+          if (this.hasLeft(trace) && test(trace, true)) return trace;
       }
       return undefined;
     }
@@ -145,7 +156,7 @@ export class ChangeLog {
       if ((trace.touches[0]?.at ?? 0) < since) break;
       if (isBelow(trace.place) && test(trace, false)) return trace;
       const wasBelow = trace.parent !== null && (trace.parent === top || isBelow(trace.parent));
-      if (wasBelow && hasLeft(trace) && test(trace, true)) return trace;
+      if (wasBelow && this.hasLeft(trace) && test(trace, true)) return trace;
     }
     return undefined;
   }
@@ -166,6 +177,8 @@ export class ChangeLog {
   }
 
   #evict(trace: Trace): void {
+    const movedAt = this.hasLeft(trace) ? (trace.touches[0]?.at ?? 0) : 0;
+    this.forgottenMoveAt = Math.max(this.forgottenMoveAt, movedAt);
     this.forgotten.touches = merged(this.forgotten.touches, trace.touches);
     this.forgotten.edits = merged(this.forgotten.edits, trace.edits);
     this.#remove(trace);

@@ -1,20 +1,24 @@
 import type { Actor } from '../actor.js';
-import { overlap, type Located, type Region } from '../tree/region.js';
+import { overlap, type Located, type Place, type Region } from '../tree/region.js';
 import { regionsOf, type Target } from '../tree/target.js';
 import type { Run } from './authorship.js';
 import { latestByOther, type Trace } from './change-log.js';
-import { footprintOf, type Footprint } from './footprint.js';
+import { accountForUnnamed, footprintOf, type Change, type Footprint } from './footprint.js';
 import type { Finding, Revisions } from './revisions.js';
 
 export interface EditOptions {
   /** Names the nodes that the handler made. */
-  creates?(result: unknown): Target;
+  creates?: (result: unknown) => Target;
   /** Keeps it fit for an undo after its hold has finished, until `dispose`. */
   keep?: boolean;
 }
 
-/** Hears where the handler reached beyond its target. */
-type OnSpread = (regions: readonly Region[]) => void;
+export interface RunListener {
+  /** The handler has reached its first await. */
+  suspended(): void;
+  /** It has ended, and reached this far beyond its target. */
+  spread(regions: readonly Region[]): void;
+}
 
 /** One handler's change: from the check before it, through its record, to its undo. */
 export class Edit {
@@ -30,9 +34,9 @@ export class Edit {
   readonly #target: readonly Region[];
   readonly #creates: EditOptions['creates'];
   /** Dropped once used, so that a kept edit does not keep its hold alive. */
-  #onSpread: OnSpread | undefined;
+  #listener: RunListener | undefined;
   #announced: readonly Region[] = [];
-  #unrecorded: Footprint['changes'] = [];
+  #unrecorded: Change[] = [];
   /** What takes its edits out of the log again. Undefined until it is committed. */
   #takeBacks: (() => void)[] | undefined;
   #isReverted = false;
@@ -46,14 +50,14 @@ export class Edit {
     actor: Actor,
     target: readonly Located[],
     options: EditOptions,
-    onSpread: OnSpread,
+    listener: RunListener,
   ) {
     this.#revisions = revisions;
     this.actor = actor;
     this.#target = target.map(({ place, scope }) => ({ place, scope }));
-    this.#creates = options.creates?.bind(options);
+    this.#creates = options.creates;
     this.#isKept = options.keep ?? false;
-    this.#onSpread = onSpread;
+    this.#listener = listener;
     this.#since = revisions.log.tick();
     this.#extendReach(this.#target);
     revisions.retain();
@@ -63,9 +67,11 @@ export class Edit {
     return this.#perform(this.actor, this.#target, handler, this.#creates, (footprint) => {
       this.#announced = this.#run?.announced ?? [];
       this.unnamed = footprint.unnamed;
+      if (addsUnnamed(this.#target, this.#creates))
+        accountForUnnamed(this.unnamed, 'added', this.#revisions);
       this.#extendReach([...footprint.spread, ...footprint.unnamed]);
-      this.#onSpread?.(footprint.spread);
-      this.#onSpread = undefined;
+      this.#listener?.spread(footprint.spread);
+      this.#listener = undefined;
       this.#note(footprint.changes);
     });
   }
@@ -75,12 +81,16 @@ export class Edit {
     const regions = this.reach.filter((region) => !this.unnamed.includes(region));
     await this.#perform(actor, regions, undo, undefined, ({ changes }, succeeded) => {
       const { log } = this.#revisions;
+      accountForUnnamed(this.unnamed, 'deleted', this.#revisions);
       if (!succeeded) return this.#note(changes, actor);
       if (this.#takeBacks) {
         for (const takeBack of this.#takeBacks.splice(0).toReversed()) takeBack();
-        for (const { region, parent } of changes) log.touch(actor, region, parent);
+        for (const { region, parent } of changes) {
+          if (parent !== undefined) this.#carryTouch(region, parent);
+          log.touch(actor, region, parent);
+        }
         this.#since = log.tick();
-      }
+      } else this.#unrecorded = this.#unrecorded.concat(changes);
       this.#isReverted = true;
       this.hasChanged = false;
     });
@@ -108,11 +118,18 @@ export class Edit {
     return change;
   }
 
+  addsTo(parent: Place): boolean {
+    return this.#target.some(({ place, scope }) => scope === 'under' && place === parent);
+  }
+
+  overlaps(other: Located): boolean {
+    return this.reach.some((region) => overlap(this.#revisions.view.locate(region), other));
+  }
+
   noteTakeOver(taken: Located): void {
-    const { view } = this.#revisions;
-    if (!this.reach.some((region) => overlap(view.locate(region), taken))) return;
+    if (!this.overlaps(taken)) return;
     this.isTakenOver = true;
-    if (this.#run) this.#run.isTakenOver = true;
+    if (this.#run) this.#run.isTakenOver = this.#revisions.survey.hasVersions;
   }
 
   /** Stops waiting for a handler that has outlasted its locks. */
@@ -126,13 +143,13 @@ export class Edit {
     this.#takeBacks = [];
     const { log, view } = this.#revisions;
     const changes = this.#unrecorded.splice(0);
-    if (this.#isReverted) {
-      for (const region of this.#target) changes.push({ region });
-      for (const { region, parent } of changes) {
-        if (this.#revisions.wasReadSince(view.locate(region), this.#since, this.actor))
-          log.touch(this.actor, region, parent);
-      }
-    } else this.#note(changes);
+    const wasRead = ({ region, parent }: Change): boolean => {
+      const where = parent === undefined ? region : { place: parent, scope: 'under' as const };
+      return this.#revisions.wasReadSince(view.locate(where), this.#since, this.actor);
+    };
+    if (!this.#isReverted) this.#note(changes);
+    else if (changes.some(wasRead))
+      for (const { region, parent } of changes) log.touch(this.actor, region, parent);
     if (!this.#isKept) this.#release();
   }
 
@@ -161,6 +178,7 @@ export class Edit {
     try {
       const returned = authorship.act(run, handler);
       ending.wasAsync = !isSettled(returned);
+      if (ending.wasAsync) this.#listener?.suspended();
       const result = isSettled(returned) ? returned : await this.#unlessAbandoned(returned, run);
       ending.succeeded = true;
       ending.created = creates ? regionsOf(creates(result)) : [];
@@ -186,13 +204,23 @@ export class Edit {
     });
   }
 
-  #note(changes: Footprint['changes'], actor = this.actor): void {
+  #note(changes: Change[], actor = this.actor): void {
     this.hasChanged ||= changes.length > 0;
     const { log } = this.#revisions;
     for (const change of changes) {
       if (this.#takeBacks) this.#takeBacks.push(log.edit(actor, change.region, change.parent));
       else this.#unrecorded.push(change);
     }
+  }
+
+  /** An undo is not checked for stale reads, so a node must not shake one off by moving back. */
+  #carryTouch(region: Region, from: Place): void {
+    const { log, view } = this.#revisions;
+    log.findOnPath(view.locate({ place: from, scope: 'under' }), ({ touches }) => {
+      const stamp = latestByOther(touches, this.actor);
+      if (stamp?.actor && stamp.at > this.#since) log.touch(stamp.actor, region);
+      return false;
+    });
   }
 
   #changeIn(regions: readonly Located[]): Finding | undefined {
@@ -212,6 +240,11 @@ export class Edit {
       this.#revisions.view.pin(region.place);
     }
   }
+}
+
+/** Such a write is credited with each new child, so the person's must be found before it runs. */
+export function addsUnnamed(target: readonly Region[], creates: unknown): boolean {
+  return !creates && target.every(({ scope }) => scope === 'under');
 }
 
 function isSettled<Value>(value: Value): value is Awaited<Value> & Value {

@@ -34,11 +34,13 @@ export function footprintOf(run: Run, ending: Ending, revisions: Revisions): Foo
 
   const account = (region: Region, difference: Difference): boolean => {
     const { place, kind, formerParent } = difference;
-    if (run.isTakenOver && survey.hasVersions) return authorship.report(difference);
+    if (run.isTakenOver) return authorship.report(difference);
     if (difference.isAbove || region.scope === 'under') {
       // During an await the person may have edited an ancestor too, so others must look again.
       return (kind === 'edited' && !wasAsync) || authorship.report(difference);
     }
+    // Another write may have come to a node that this one made, before this one has ended.
+    if (kind !== 'added' && authorship.isPending(difference, run)) return false;
     if (formerParent !== undefined) {
       changes.push({ region: difference, parent: formerParent }, { region: difference });
       spread.push(difference, { place: formerParent, scope: 'under' });
@@ -54,7 +56,14 @@ export function footprintOf(run: Run, ending: Ending, revisions: Revisions): Foo
   }
 
   for (const region of run.announced) changes.push({ region });
-  if (!succeeded) return footprint;
+  const widened = ({ place }: Region): Region =>
+    place !== null && view.isFlat(place) ? WHOLE_APP : { place, scope: 'subtree' };
+  if (!succeeded) {
+    // It may have added a node before an await, and others may have found that since.
+    if (wasAsync)
+      unnamed.push(...run.regions.filter(({ scope }) => scope === 'under').map(widened));
+    return footprint;
+  }
   const nodes = [...run.regions, ...spread].filter(({ scope }) => scope !== 'under');
   for (const region of [...run.regions, ...created]) {
     const { place, scope } = region;
@@ -62,12 +71,22 @@ export function footprintOf(run: Run, ending: Ending, revisions: Revisions): Foo
     const isAdded = (node: Region): boolean => view.locate(node).path.includes(place, 1);
     if (scope === 'under' && nodes.some(isAdded)) continue;
     changes.push({ region });
-    if (scope !== 'under' || created.length > 0) continue;
-    unnamed.push(place !== null && view.isFlat(place) ? WHOLE_APP : { place, scope: 'subtree' });
-  }
-  for (const region of survey.hasVersions ? unnamed : []) {
-    const isOwn = ({ kind }: Difference): boolean => kind === 'added';
-    survey.compare(view.locate(region), true, (found) => isOwn(found) || authorship.report(found));
+    if (scope === 'under' && created.length === 0) unnamed.push(widened(region));
   }
   return footprint;
+}
+
+/** Credits a run with the nodes that it added without naming them, or that its undo deleted. */
+export function accountForUnnamed(
+  regions: readonly Region[],
+  own: 'added' | 'deleted',
+  { view, survey, authorship }: Revisions,
+): void {
+  for (const region of survey.hasVersions ? regions : []) {
+    survey.compare(
+      view.locate(region),
+      true,
+      (found) => found.kind === own || authorship.report(found),
+    );
+  }
 }

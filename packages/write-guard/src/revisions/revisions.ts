@@ -75,8 +75,8 @@ export class Revisions {
     sightings.runningReads++;
     return {
       abandon() {
- sightings.runningReads--;
-},
+        sightings.runningReads--;
+      },
       finish: (shown) => {
         sightings.runningReads--;
         if (this.writers.get(actor.key)?.sightings !== sightings) return () => {};
@@ -92,11 +92,18 @@ export class Revisions {
   }
 
   /** With `needsRead`, what the writer never saw is stale too. */
-  staleness(arrival: Arrival, regions: readonly Located[], needsRead?: boolean): Finding | undefined {
+  staleness(
+    arrival: Arrival,
+    regions: readonly Located[],
+    needsRead?: boolean,
+  ): Finding | undefined {
     const { actor, sightings, at } = arrival;
     for (const region of regions) {
       if (region.scope === 'under') continue;
-      const trace = unseenChange(region, arrival, this.log, this.view);
+      const asOf = (time: number): Trace | undefined =>
+        unseenChange(region, { actor, sightings, at: time }, this);
+      // A read since it came cannot make it fresh. It can show that the writer is not writing blind.
+      const trace = asOf(at) ?? (sightings.lastReadUntil > at ? asOf(Infinity) : undefined);
       if (trace) return this.findingOf(region, trace, latestByOther(trace.touches, actor));
       if (needsRead && sightings.timeOf(sightings.covering(region), at) === 0)
         return { region, cause: 'unread' };

@@ -2,15 +2,15 @@ import { WHOLE_APP, type Located, type Place, type Region } from '../tree/region
 import { RegionIndex } from '../tree/region-index.js';
 import type { TreeView } from '../tree/tree-view.js';
 
-/** When a read started and ended, and when the one before it started. 0 is never. */
+/** When a read started and ended. 0 is never. */
 interface Read {
   readonly at: number;
   readonly until: number;
   /** What counts for a write that arrived before `until`, and so cannot rest on this read. */
-  readonly priorAt: number;
+  readonly prior?: Read;
 }
 
-const UNREAD: Read = { at: 0, until: 0, priorAt: 0 };
+const UNREAD: Read = { at: 0, until: 0 };
 
 export interface Mark extends Region {
   read: Read;
@@ -28,6 +28,8 @@ export class Sightings {
   /** When each of its unfinished writes arrived, oldest first. */
   readonly arrivals = new Set<number>();
   runningReads = 0;
+  lastReadUntil = 0;
+  firstSeenAt = Infinity;
   /** Nothing was seen before this. */
   readonly since: number;
   /**
@@ -52,9 +54,12 @@ export class Sightings {
     if (region && !mark) return nothing;
     const seen = mark ?? this.#glance;
     const before = seen.read;
-    const [oldestArrival = Infinity] = this.arrivals;
-    const priorAt = oldestArrival > before.until ? before.at : before.priorAt;
-    const read = (seen.read = { at: Math.max(at, before.at), until, priorAt });
+    this.lastReadUntil = until;
+    const read = (seen.read = {
+      at: Math.max(at, before.at),
+      until,
+      prior: this.#stillNeeded(before),
+    });
     return () => {
       if (seen.read === read) seen.read = before;
       if (mark) this.#dropIfBlank(mark);
@@ -101,10 +106,20 @@ export class Sightings {
     for (const mark of Array.from(this.marks)) this.#remove(mark);
   }
 
+  /** Of a read and those before it, the ones that an unfinished write may rest on. */
+  #stillNeeded(latest: Read): Read | undefined {
+    if (this.arrivals.size === 0) return undefined;
+    const needed = new Set(Array.from(this.arrivals, (arrival) => readBefore(arrival, latest)));
+    let prior: Read | undefined;
+    for (const { at, until } of needed) prior = { at, until, prior };
+    return prior;
+  }
+
   #markFor(region: Region, firstAt: number): Mark | undefined {
     if (this.#isClosed || region.scope === 'under') return undefined;
     const known = this.marks.at(region.place).find(({ scope }) => scope === region.scope);
     if (known) return known;
+    this.firstSeenAt = Math.min(this.firstSeenAt, firstAt);
     if (this.marks.size >= this.#maxSize && region !== WHOLE_APP) this.#evict();
     const { place, scope } = region;
     const mark: Mark = { place, scope, read: UNREAD, writtenAt: 0, firstAt };
@@ -134,12 +149,18 @@ export class Sightings {
     if (!whole) return;
     whole.writtenAt ||= since;
     if (whole.read === UNREAD && evicted.some(({ read }) => read !== UNREAD))
-      whole.read = { at: since, until: since, priorAt: since };
+      whole.read = { at: since, until: since };
   }
 }
 
-function readAt({ at, until, priorAt }: Read, arrival: number): number {
-  return until > arrival ? priorAt : at;
+function readBefore(arrival: number, latest: Read): Read {
+  let read = latest;
+  while (read.until > arrival) read = read.prior ?? UNREAD;
+  return read;
+}
+
+function readAt(latest: Read, arrival: number): number {
+  return readBefore(arrival, latest).at;
 }
 
 /** Like `timeOf`, without a glance. */

@@ -9,6 +9,8 @@ interface Known {
   parent: Place | undefined;
   /** Whether all of its children are known, so that another must be new. */
   isListed: boolean;
+  /** Nobody has been credited with adding it yet. */
+  isNew: boolean;
 }
 
 export interface Difference extends Region {
@@ -28,6 +30,7 @@ export class Survey {
   readonly #view: TreeView;
   readonly #known = new Map<string, Known>();
   readonly #onMove: () => void;
+  #areRootsListed = false;
 
   constructor(view: TreeView, onMove: () => void) {
     this.#view = view;
@@ -64,15 +67,24 @@ export class Survey {
     if (scope !== 'subtree') return;
     if (place !== null) return this.#descend(new Set([place]), listsChildren, report);
 
-    const tops = new Set<string>();
+    const roots = listsChildren ? this.#view.liveRoots() : undefined;
+    const tops = new Set(roots);
     for (const [id, { parent }] of this.#known) if (!parent) tops.add(id);
     for (const id of tops) this.#lookWherever(id, report);
+    if (roots) this.#areRootsListed = true;
     this.#descend(tops, listsChildren, report);
+  }
+
+  /** Whether the node has moved since it was last looked at. */
+  isMisplaced(place: Place): boolean {
+    const parent = place === null ? undefined : this.#known.get(place)?.parent;
+    return place !== null && parent !== undefined && parent !== this.#view.parentOf(place);
   }
 
   cannotList({ place, scope }: Region): boolean {
     if (scope !== 'subtree' || !this.#follows(place)) return false;
-    return place === null || (!this.#view.isFlat(place) && !this.#view.tree.childrenOf);
+    const { tree } = this.#view;
+    return (place === null && !this.#areRootsListed) || (!!tree.parentOf && !tree.childrenOf);
   }
 
   /** Gets to know the nodes among `names`, where the tree cannot list what a read has shown. */
@@ -94,6 +106,7 @@ export class Survey {
   clear(): void {
     for (const id of this.#known.keys()) this.#view.unpin(id);
     this.#known.clear();
+    this.#areRootsListed = false;
   }
 
   /** Paths have no versions and never move, and flat ids never move. */
@@ -137,24 +150,22 @@ export class Survey {
     const view = this.#view;
     const parent = view.liveParentOf(id);
     const version = parent === undefined ? undefined : this.#versionOf(id);
-    const known = this.#known.get(id);
-    if (!known) {
-      if (parent === undefined) return;
-      const isNew = parent !== null && this.#known.get(parent)?.isListed;
-      if (isNew && !report({ place: id, scope: 'subtree', kind: 'added', isAbove })) return;
-      this.#known.set(id, { version, parent, isListed: false });
-      view.put(id, parent);
-      return view.pin(id);
-    }
+    let known = this.#known.get(id);
+    if (!known && parent === undefined) return;
     if (parent !== undefined) view.put(id, parent);
-    if (known.parent === parent && Object.is(known.version, version)) return;
+    if (!known) {
+      const isNew = parent ? !!this.#known.get(parent)?.isListed : this.#areRootsListed;
+      this.#known.set(id, (known = { version, parent, isListed: false, isNew }));
+      view.pin(id);
+    }
+    const isSame = known.parent === parent && Object.is(known.version, version);
+    if (isSame && !known.isNew) return;
 
-    const kind = kindOf(known.parent, parent);
-    const scope = kind === 'edited' ? 'only' : 'subtree';
+    const kind = isSame ? 'added' : kindOf(known.parent, parent);
+    const scope = kind === 'edited' && !known.isNew ? 'only' : 'subtree';
     const formerParent = kind === 'moved' ? known.parent : undefined;
     if (!report({ place: id, scope, kind, formerParent, isAbove })) return;
-    known.version = version;
-    known.parent = parent;
+    Object.assign(known, { version, parent, isNew: false });
     if (kind === 'moved') this.#onMove();
   }
 

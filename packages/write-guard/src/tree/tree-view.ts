@@ -85,6 +85,15 @@ export class TreeView {
     }
   }
 
+  /** Undefined if they cannot be listed. */
+  liveRoots(): NodeId[] | undefined {
+    try {
+      return this.tree.roots && [...this.tree.roots()];
+    } catch {
+      return undefined;
+    }
+  }
+
   /** Every node under `top`, or undefined if listing them is impossible or passes `budget`. */
   descendantsOf(top: Place, budget: number): Iterable<string> | undefined {
     if (top === null) return undefined;

@@ -6,6 +6,8 @@ export interface Tree {
   parentOf?(id: NodeId): NodeId | null | undefined;
   /** Makes the cost of a write to a small subtree independent of what others hold and changed. */
   childrenOf?(id: NodeId): Iterable<NodeId> | null | undefined;
+  /** The nodes without a parent; with flat ids, all of them. Lets `versionOf` cover `all`. */
+  roots?(): Iterable<NodeId>;
   /** Anything that changes identity when the node changes. It shows the person's edits. */
   versionOf?(id: NodeId): unknown;
 }

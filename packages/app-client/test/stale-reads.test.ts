@@ -1,0 +1,227 @@
+import { PERSON } from '@cohabit/app-client';
+import { describe, expect, test } from 'vitest';
+import { settled } from './support/clock.js';
+import { ada, bob, cy, desk } from './support/desk.js';
+
+describe("another agent's change", () => {
+  test.for([
+    ['a', 'a', 'a', 'stale_read'],
+    ['all', 'a', 'a', 'stale_read'],
+    ['a', 'todo', 'a', 'stale_read'],
+    ['a', 'a', 'todo', 'stale_read'],
+    ['a', 'todo', 'board', 'stale_read'],
+    ['todo', 'a', 'b', 'ok'],
+    ['todo', 'a', { id: 'todo', only: true }, 'ok'],
+    ['todo', 'todo', { under: 'todo' }, 'ok'],
+    ['b', 'a', 'a', 'ok'],
+    ['b', 'a', 'todo', 'ok'],
+    [{ path: ['p'] }, { path: ['p', 'q'] }, { path: ['p', 'q', 'r'] }, 'stale_read'],
+    [{ path: ['p'] }, { path: ['p', 'q'] }, { path: ['p', 'r'] }, 'ok'],
+  ] as const)('read %j, they write %j, write %j: %s', async ([read, theirs, mine, expected]) => {
+    const { get, set, leave } = desk();
+    await get(ada, read);
+    await set(bob, { id: 'x', target: theirs });
+    leave(bob);
+    expect(await set(ada, { id: 'x', target: mine })).toBe(expected);
+  });
+
+  test('is named, and the first refusal alone keeps the lock', async () => {
+    const { get, set, call, release, held, clock } = desk();
+    await get(ada, 'todo');
+    await set(bob, 'a');
+    await release(bob);
+
+    const error = await call(ada, 'set', { id: 'todo' });
+    expect(error.data).toEqual({ reason: 'stale_read', changedBy: bob, node: 'a' });
+    expect(error.message).toMatch(/"bob".*changed "a".*Read it again.*for the next 30 s/);
+    await clock.advance(29_000);
+    expect([await set(ada, 'todo'), await set(bob, 'a')]).toEqual(['stale_read', 'conflict']);
+    await clock.advance(1000);
+    expect([await set(ada, 'todo'), held()]).toEqual(['stale_read', []]);
+    await get(ada, 'a');
+    expect(await set(ada, 'todo')).toBe('ok');
+  });
+
+  test('counts after a write as after a read, and overwrite skips that but no lock', async () => {
+    const { set, release } = desk();
+    await set(ada, 'a');
+    await release(ada);
+    await set(bob, 'a');
+    expect(await set(ada, 'a', { overwrite: true })).toBe('conflict');
+    await release(bob);
+    expect([
+      await set(ada, 'a'),
+      await set(ada, 'a', { overwrite: true }),
+      await set(ada, 'a'),
+    ]).toEqual(['stale_read', 'ok', 'ok']);
+  });
+
+  test.for([
+    ['todo', 'todo'],
+    ['done', 'done'],
+    ['todo', 'a'],
+  ])(
+    'counts where its node was and is: read %s, they move a card, write %s',
+    async ([read = '', written = '']) => {
+      const { get, set, outcome, leave } = desk();
+      await get(ada, read);
+      await outcome(bob, 'move', { id: 'a', under: 'done' });
+      leave(bob);
+      if (written === 'a') await get(ada, read);
+      expect(await set(ada, written)).toBe('stale_read');
+    },
+  );
+
+  test('during a read or a wait is not seen, whatever is read while the write waits', async () => {
+    const { app, get, set, outcome, release } = desk();
+    app.read('slow', { target: () => 'a', run: () => settled() });
+    await Promise.all([outcome(ada, 'slow'), get(cy, 'a'), set(bob, 'a')]);
+    const waiting = set(cy, 'a', { waitMs: 1000 });
+    await get(cy, 'a');
+    await release(bob);
+
+    expect(await waiting).toBe('stale_read');
+    await release(cy);
+    expect(await set(ada, 'a')).toBe('stale_read');
+  });
+
+  test('is not seen by a read that failed, or whose result could not be sent', async () => {
+    const { app, get, set, outcome, leave } = desk();
+    app.read('broken', { target: () => 'a', run: () => JSON.parse('{') });
+    await get(ada, 'a');
+    await set(bob, 'a');
+    leave(bob);
+    await outcome(ada, 'broken');
+    await outcome(ada, 'cohabit.describe');
+    expect(await set(ada, 'a')).toBe('stale_read');
+  });
+
+  test('counts when a bare frame made it', async () => {
+    const { app, get, set } = desk();
+    await get(ada, 'a');
+    await app.handleRequest('set', { id: 'a' }, null);
+    expect(await set(ada, 'a')).toBe('stale_read');
+  });
+
+  test.for(['maxChanges', 'maxSeenPerWriter'])(
+    'still counts when %s has evicted it',
+    async (limit) => {
+      const { get, set, leave, app } = desk({ tree: {}, limits: { [limit]: 4 } });
+      await get(ada, 'a');
+      await set(bob, 'a');
+      for (let n = 0; n < 10; n++)
+        await Promise.all([set(bob, `theirs-${n}`), get(ada, `mine-${n}`)]);
+      leave(bob);
+
+      expect(app.counts().changes).toBe(limit === 'maxChanges' ? 4 : 11);
+      expect(await set(ada, 'a')).toBe('stale_read');
+      await get(ada, 'a');
+      expect(await set(ada, 'a')).toBe('ok');
+    },
+  );
+});
+
+test('a read without a target protects all that it may show, and stands in for no other', async () => {
+  const { get, set, outcome, release } = desk();
+  await Promise.all([outcome(ada, 'list'), get(ada, 'b')]);
+  await set(bob, 'todo');
+  await release(bob);
+
+  expect(await set(ada, 'a')).toBe('stale_read');
+  await outcome(ada, 'list');
+  expect([await set(ada, 'a'), await set(ada, 'b')]).toEqual(['ok', 'stale_read']);
+});
+
+test('needsRead refuses what was never read, and no addition', async () => {
+  const { get, set, outcome } = desk();
+  const options = { needsRead: true };
+  await get(ada, 'a');
+  expect([
+    await set(ada, 'a', options),
+    await set(ada, 'b', options),
+    await set(ada, 'c', { appId: 'other' }),
+  ]).toEqual(['ok', 'stale_read', 'stale_read']);
+  expect(await outcome(ada, 'add', { under: 'done', id: 'new' }, options)).toBe('ok');
+  expect(await set(ada, 'new', options)).toBe('ok');
+});
+
+describe("the person's edit", () => {
+  test.for(['versionOf', 'changed'])('is noticed through %s, once', async (way) => {
+    const { app, get, set, call, values } = desk({ versions: way === 'versionOf' });
+    await get(ada, 'board');
+    values.set('a', 5);
+    if (way === 'changed') app.changed('a');
+
+    expect(await set(ada, 'b')).toBe('ok');
+    expect((await call(ada, 'set', { id: 'todo' })).data).toMatchObject({
+      reason: 'stale_read',
+      changedBy: PERSON,
+    });
+    await get(ada, 'a');
+    expect([await set(ada, 'a'), await set(ada, { id: 'a', value: 2 })]).toEqual(['ok', 'ok']);
+  });
+
+  test.for([
+    ['adds', 'new', 'todo'],
+    ['moves', 'a', 'done'],
+    ['deletes', 'a', undefined],
+  ] as const)('is noticed when the person %s a card', async ([, id, parent]) => {
+    for (const versions of [true, false]) {
+      const { app, get, set, parents } = desk({ versions });
+      await get(ada, 'todo');
+      if (parent) parents.set(id, parent);
+      else parents.delete(id);
+      if (!versions) app.changed(id);
+      expect([await set(ada, 'b'), await set(ada, 'todo')]).toEqual(['ok', 'stale_read']);
+    }
+  });
+
+  test('is noticed with flat ids and a read without a target, by the ids in its result', async () => {
+    const versions = new Map([
+      ['a', 0],
+      ['b', 0],
+    ]);
+    const { outcome, set } = desk({ tree: { versionOf: (id) => versions.get(id) } });
+    await outcome(ada, 'list');
+    versions.set('a', 1);
+    expect([await set(ada, 'a'), await set(ada, 'b')]).toEqual(['stale_read', 'ok']);
+  });
+
+  test('still counts when there are too many versions to keep', async () => {
+    const { get, set, values } = desk({ versions: true, limits: { maxVersions: 4 } });
+    await get(ada, 'board');
+    values.set('a', 5);
+    expect(await set(ada, 'a')).toBe('stale_read');
+    await get(ada, 'a');
+    expect(await set(ada, 'a')).toBe('ok');
+  });
+
+  test('stops a handler that was awaiting', async () => {
+    const { app, outcome, open, values } = desk();
+    const slow = outcome(ada, 'set', { id: 'a', value: 1, gate: 'slow' });
+    values.set('a', 5);
+    app.changed('a');
+    await open('slow');
+    expect([await slow, values.get('a')]).toEqual(['stale_read', 5]);
+  });
+
+  test("is not what a store's subscription reports for a handler or an undo", async () => {
+    const { app, values, set, get, call, undo, open, release } = desk();
+    const store = values.set.bind(values);
+    values.set = (id, value) => (store(id, value), app.changed(id), values);
+    await get(bob, 'a');
+
+    const writes = [
+      set(ada, 'a'),
+      set(ada, { id: 'a', gate: 'slow' }),
+      undo(ada),
+      undo(ada),
+      set(ada, 'a'),
+    ];
+    await open('slow');
+
+    expect(await Promise.all(writes)).toEqual(['ok', 'ok', 'ok', 'ok', 'ok']);
+    await release(ada);
+    expect((await call(bob, 'set', { id: 'a' })).data.changedBy).toEqual(ada);
+  });
+});
