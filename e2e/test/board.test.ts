@@ -116,7 +116,7 @@ browserTest(
     expect((await rename()).reason).toBe('conflict');
     const waiting = rename(60_000);
     await part('todo', '.limit').fill('2');
-    await page.keyboard.press('Enter');
+    await part('todo', '.limit').blur();
     expect((await waiting).reason).toBe('stale_read');
     expect(
       (await failureOf(agent.call(appId, 'set_limit', { column: 'todo', limit: 9 }))).reason,

@@ -203,6 +203,20 @@ test('a read whose result is too large to send has not been seen', async () => {
   expect((await failureOf(agent.call('app', 'set', { count: 1 }))).reason).toBe('stale_read');
 });
 
+test('a write that is sent along with a read is not made fresh by it', async () => {
+  const { url } = await startBridge();
+  const { app } = await startCounter(url);
+  const agent = await join(url);
+  const write = () => agent.call('app', 'set', { count: 1 });
+  await agent.call('app', 'get');
+  app.changed('count');
+
+  const [, error] = await Promise.all([agent.call('app', 'get'), failureOf(write())]);
+
+  expect(error.reason).toBe('stale_read');
+  expect(await Promise.all([agent.call('app', 'get'), write()])).toEqual([0, 1]);
+});
+
 test('bad write options are named, by the client and by the Bridge', async () => {
   const { url } = await startBridge();
   await startCounter(url);

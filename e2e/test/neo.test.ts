@@ -149,6 +149,12 @@ describe("our clients on Neo's Bridge", () => {
     await expect.poll(() => app.guard.heldLocks()).toHaveLength(1);
     await bob.call(...rename('card-1', 'By Bob'));
     expect(board.card('card-1').title).toBe('By Bob');
+
+    const letGo = app.takeOver('card-1');
+    const undoing = bob.undo('board', { waitMs: 60_000 });
+    await expect.poll(() => app.counts().waiters).toBe(1);
+    letGo();
+    expect(await undoing).toEqual({ undone: ['rename_card'], remaining: 1 });
   });
 
   test('they return after it restarts, and the old locks are gone', async () => {

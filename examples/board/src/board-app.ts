@@ -1,6 +1,6 @@
 import { AppClient, read, write, type AppClientOptions, type Target } from '@cohabit/app-client';
 import * as z from 'zod';
-import { ROOT, type Board } from './board.js';
+import type { Board } from './board.js';
 
 export const APP_NAME = 'board';
 export const MAX_TITLE_LENGTH = 200;
@@ -26,7 +26,7 @@ function methodsOf(board: Board) {
   return {
     get_board: read({
       description: 'Every column, with its limit and its cards.',
-      target: () => [ROOT, { path: ['limits'] }],
+      target: 'all',
       run: () => ({ columns: board.columns() }),
     }),
     get_card: read({

@@ -57,7 +57,7 @@ export class Board implements Tree {
   }
 
   versionOf(id: string): unknown {
-    return this.#cards.get(id) ?? this.#columns.get(id)?.title;
+    return id === ROOT ? ROOT : (this.#cards.get(id) ?? this.#columns.get(id)?.title);
   }
 
   columns(): Column[] {

@@ -13,6 +13,7 @@ import {
   type LockList,
   type Redone,
   type Undone,
+  type UndoParams,
 } from '@cohabit/envelope-protocol';
 import { defaultToken } from '#default-token';
 import { BridgeView, RECONNECT_WAIT_MS } from './bridge-view.js';
@@ -145,8 +146,8 @@ export class AgentClient<Methods extends Record<keyof Methods, MethodShape> = Un
   }
 
   /** Takes back this writer's last write or transaction in that app. */
-  undo(app: string, options?: CallOptions): Promise<Undone> {
-    return this.#call(app, UNDO, {}, options);
+  undo(app: string, options: CallOptions & UndoParams = {}): Promise<Undone> {
+    return this.#call(app, UNDO, { skip: options.skip }, options);
   }
 
   redo(app: string, options?: CallOptions): Promise<Redone> {

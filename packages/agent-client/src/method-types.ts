@@ -12,6 +12,7 @@ import type {
   TRANSACT,
   UNDO,
   Undone,
+  UndoParams,
 } from '@cohabit/envelope-protocol';
 import type { CallOptions } from './options.js';
 
@@ -28,7 +29,7 @@ export interface BuiltInMethods<Methods = UntypedMethods> {
   [CLAIM]: { run(params: ClaimParams): LockList };
   [RELEASE]: { run(params: ReleaseParams): LockList };
   [TRANSACT]: { run(params: { calls: readonly StepOf<Methods>[] }): { results: unknown[] } };
-  [UNDO]: { run(params: Record<string, never>): Undone };
+  [UNDO]: { run(params: UndoParams): Undone };
   [REDO]: { run(params: Record<string, never>): Redone };
 }
 

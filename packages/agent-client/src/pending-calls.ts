@@ -28,6 +28,8 @@ interface Pending {
   id: string;
   call: Outgoing;
   connection: Connection<AgentToBridge>;
+  /** The app whose data it reads. */
+  reads: string | undefined;
   timer?: ReturnType<typeof setTimeout>;
   resolve(result: unknown): void;
   reject(error: unknown): void;
@@ -38,6 +40,7 @@ export class PendingCalls {
   readonly #calls = new Map<RequestId | null, Pending>();
   /** One listener per signal, however many calls share it. */
   readonly #bySignal = new Map<EventTarget | null, Set<Pending>>();
+  readonly #readsByApp = new Map<string, number>();
   readonly memory = new WriteMemory();
   readonly #apps: AppDirectory;
   /** The Bridge of Neo.mjs sends every answer to every agent, so ids must differ between them. */
@@ -52,7 +55,10 @@ export class PendingCalls {
     const { target, method, params, readOnly, idempotencyKey } = call;
     const id = this.#idPrefix + (this.#sent++).toString(36);
     const app = this.#apps.only(target);
-    const options = this.#isRead(call) ? undefined : this.memory.stamp(target, app, call);
+    const isRead = this.#isRead(call);
+    const pendingReads = app && this.#readsByApp.get(app.id);
+    const options = isRead ? undefined : this.memory.stamp(target, app, call, pendingReads);
+    const reads = isRead && showsData(method) ? app?.id : undefined;
     const message = { jsonrpc: '2.0', id, method, params, options } as const;
     try {
       connection.send({ target, message, readOnly });
@@ -60,7 +66,8 @@ export class PendingCalls {
       throw unsendable(cause);
     }
     const answer = new Promise((resolve, reject) => {
-      const pending: Pending = { id, call, connection, resolve, reject };
+      const pending: Pending = { id, call, connection, reads, resolve, reject };
+      this.#countRead(pending, 1);
       this.#calls.set(id, pending);
       this.#startTimer(pending);
       if (call.signal) this.#watch(call.signal, pending);
@@ -75,8 +82,7 @@ export class PendingCalls {
     this.#remove(pending);
     if (response.error) return pending.reject(CohabitError.fromJsonRpc(response.error));
     const app = this.#apps.get(appId);
-    const { method } = pending.call;
-    if (app && method !== DESCRIBE && method !== LOCKS) this.memory.noteAnswer(app);
+    if (app && showsData(pending.call.method)) this.memory.noteAnswer(app);
     pending.resolve(response.result);
   }
 
@@ -159,7 +165,7 @@ export class PendingCalls {
   }
 
   #remove(pending: Pending): void {
-    this.#calls.delete(pending.id);
+    if (this.#calls.delete(pending.id)) this.#countRead(pending, -1);
     clearTimeout(pending.timer);
     const { signal } = pending.call;
     const sharers = signal && this.#bySignal.get(signal);
@@ -168,9 +174,20 @@ export class PendingCalls {
     signal.removeEventListener('abort', this.#onAbort);
   }
 
+  #countRead({ reads }: Pending, step: number): void {
+    if (reads === undefined) return;
+    const count = (this.#readsByApp.get(reads) ?? 0) + step;
+    if (count > 0) this.#readsByApp.set(reads, count);
+    else this.#readsByApp.delete(reads);
+  }
+
   #isRead(call: Outgoing): boolean {
     return call.readOnly || this.#apps.isRead(call.target, call.method);
   }
+}
+
+function showsData(method: string): boolean {
+  return method !== DESCRIBE && method !== LOCKS;
 }
 
 function unsendable(cause: unknown): CohabitError {

@@ -45,14 +45,19 @@ export class WriteMemory {
   }
 
   /** `app` is undefined if this client knows of none, or of several, that `target` could mean. */
-  stamp(target: string, app: AppInfo | undefined, asked: WriteOptions): WriteOptions {
+  stamp(
+    target: string,
+    app: AppInfo | undefined,
+    asked: WriteOptions,
+    pendingReads?: number,
+  ): WriteOptions {
     const name = app?.name ?? target;
     const needsRead = this.#lapsed.has(name) || undefined;
     const appId = app && this.#called.has(app.id) ? app.id : undefined;
     const { waitMs, overwrite, idempotencyKey } = asked;
     const first = idempotencyKey && this.#keys.get(JSON.stringify([name, idempotencyKey]));
     const firstSent = first ? { appId: first.appId, agoMs: Date.now() - first.at } : undefined;
-    return { waitMs, overwrite, idempotencyKey, firstSent, needsRead, appId };
+    return { waitMs, overwrite, idempotencyKey, firstSent, pendingReads, needsRead, appId };
   }
 
   /** Remembers where a key first went, unless the call turns out not to have run. */

@@ -19,7 +19,8 @@ import {
   type JsonObject,
   type Undone,
   type WriteOptions,
-  type Writer,
+  type UndoParams,
+  Writer,
 } from '@cohabit/envelope-protocol';
 import { systemClock, withDefaults, WriteGuard, type Target } from '@cohabit/write-guard';
 import { builtIns } from './built-ins.js';
@@ -61,7 +62,7 @@ export class AppClient {
 
   constructor(options: AppClientOptions) {
     checkOptions(options);
-    const { name, url, token, tree, leaseMs, onConnectionChange } = options;
+    const { name, url, token, onConnectionChange } = options;
     const { clock = systemClock, onError = logError } = options;
     if (!matches(Name, name)) {
       throw new TypeError(
@@ -72,7 +73,7 @@ export class AppClient {
     this.#onError = onError;
 
     const limits = withDefaults(DEFAULT_APP_LIMITS, options.limits);
-    const guard = (this.guard = new WriteGuard({ tree, leaseMs, limits, clock }));
+    const guard = (this.guard = new WriteGuard({ ...options, limits, clock }));
     const methods = this.#methods;
     this.#history = new History(limits, clock);
     this.#callers = new Callers(guard, this.#history);
@@ -160,8 +161,10 @@ export class AppClient {
   }
 
   /** Takes back a writer's last step for the person. It fails as that writer's own undo would. */
-  undo(writer: Writer): Promise<Undone> {
-    return this.#services.writes.undoForPerson(writer);
+  async undo(writer: Writer, params: UndoParams = {}): Promise<Undone> {
+    if (!matches(Writer, writer))
+      throw new TypeError('undo takes { agentId, sessionId }, such as an entry of app.undoable().');
+    return this.#services.writes.undoForPerson(writer, params);
   }
 
   /** How many entries it keeps of each kind. */

@@ -3,7 +3,8 @@ import {
   ClaimParams,
   DESCRIBE,
   LOCKS,
-  NoParams,
+  RedoParams,
+  UndoParams,
   REDO,
   RELEASE,
   ReleaseParams,
@@ -47,10 +48,9 @@ export function builtIns(
   describe: () => AppDescription,
 ): Record<string, BuiltIn> {
   return {
-    [DESCRIBE]: read({ description: "The app's methods.", target: 'none', run: describe }),
+    [DESCRIBE]: read({ description: "The app's methods.", run: describe }),
     [LOCKS]: read({
       description: 'Who holds what, and for how long.',
-      target: 'none',
       run: (): LockList => ({ locks: guard.heldLocks() }),
     }),
     [CLAIM]: builtIn({
@@ -83,14 +83,14 @@ export function builtIns(
     }),
     [UNDO]: builtIn({
       description:
-        "Takes back your last write or transaction, unless that would erase someone else's change.",
-      input: NoParams,
+        "Takes back your last write or transaction, unless that would erase someone else's change. With skip, it gives up such steps and takes back the one before.",
+      input: UndoParams,
       follows: 'all',
-      serve: (_params, request) => writes.undo(request),
+      serve: (params, request) => writes.undo(params, request),
     }),
     [REDO]: builtIn({
       description: 'Runs again what you last undid.',
-      input: NoParams,
+      input: RedoParams,
       follows: 'all',
       serve: (_params, request) => writes.redo(request),
     }),

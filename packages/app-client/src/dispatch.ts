@@ -4,7 +4,7 @@ import type { WriteMethod } from './method.js';
 import type { MethodTable } from './method-table.js';
 import { checkedParams } from './params.js';
 import { performRead } from './reading.js';
-import { errorOf, failureOf, granted, type Request } from './request.js';
+import { amended, errorOf, failureOf, granted, type Request } from './request.js';
 import type { IdempotencyKeys } from './writes/idempotency.js';
 import { performUnstamped } from './writes/unstamped.js';
 import type { Writes } from './writes/writes.js';
@@ -18,31 +18,35 @@ export interface Services {
 
 /**
  * Takes one call through every step. A read: find, validate, run, mark as seen. A write: find,
- * answer a repeat, take its turn, validate, then lock, check and run in a `Transaction`, and let go.
+ * take its turn, answer a repeat, validate, then lock, check and run in a `Transaction`, and let go.
  */
 export async function dispatch(request: Request, services: Services): Promise<unknown> {
   const { name, sent, context, call } = request;
-  const { methods, guard, keys } = services;
+  const { methods, guard } = services;
   try {
     const method = methods.get(name);
     if ('serve' in method || (method.kind === 'write' && context !== null))
-      return await keys.once(request, () => write(method, request, services));
+      return await write(method, request, services);
 
     const params = method.input ? await checkedParams(name, method.input, sent) : sent;
     // A caller that left meanwhile must not leave behind what nothing would free.
     call.throwIfAborted();
+    if (methods.builtIn.has(name)) return method.run(params, context, call);
     return method.kind === 'read'
       ? await performRead(method, params, request, guard)
       : await performUnstamped(method, params, request, guard);
   } catch (thrown) {
-    throw failureOf(name, call, thrown);
+    const error = failureOf(name, call, thrown);
+    throw error.reason === 'stale_read'
+      ? amended(error, error.message + methods.adviceOnReads())
+      : error;
   }
 }
 
-async function write(
+function write(
   method: WriteMethod | BuiltInWrite,
   request: Request,
-  { guard, writes }: Services,
+  { guard, keys, writes }: Services,
 ): Promise<unknown> {
   const { name, sent, context, options, call } = request;
   call.throwIfAborted();
@@ -51,23 +55,30 @@ async function write(
       waitMs: options.waitMs,
       overwrite: options.overwrite,
       needsRead: options.needsRead,
+      pendingReads: options.pendingReads,
       follows: call.outer ? 'none' : 'serve' in method ? method.follows : 'overlapping',
       onLost: (refusal) => call.abort(errorOf(refusal)),
     }),
   );
-  let succeeded = false;
-  try {
-    call.hold = hold;
-    const params = method.input ? await checkedParams(name, method.input, sent) : sent;
-    call.throwIfAborted();
-    const held = { name, sent, context, options, call, hold, writer: hold.writer };
-    const result =
-      'serve' in method
-        ? await method.serve(params, held)
-        : (await writes.perform([{ name, method, sent, params }], held))[0];
-    succeeded = true;
-    return result;
-  } finally {
-    hold.finish(succeeded);
-  }
+  call.hold = hold;
+  const perform = async (): Promise<unknown> => {
+    let succeeded = false;
+    try {
+      const params = method.input ? await checkedParams(name, method.input, sent) : sent;
+      call.throwIfAborted();
+      const held = { name, sent, context, options, call, hold, writer: hold.writer };
+      const result =
+        'serve' in method
+          ? await method.serve(params, held)
+          : (await writes.perform([{ name, method, sent, params }], held))[0];
+      succeeded = true;
+      return result;
+    } finally {
+      hold.finish(succeeded);
+    }
+  };
+  // A repeat that gets the first outcome has only its turn to give back.
+  return options.idempotencyKey
+    ? keys.once(request, perform).finally(() => hold.finish(false))
+    : perform();
 }

@@ -9,6 +9,7 @@ export type {
   ReadMethod,
   ServiceMethods,
   Undo,
+  UndoFence,
   WriteDefinition,
   WriteMethod,
 } from './method.js';

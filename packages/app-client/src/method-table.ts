@@ -62,6 +62,16 @@ export class MethodTable {
     return [...this.#registered.values()].some(({ kind }) => kind === 'read');
   }
 
+  /** For a stale write, where a read without a target may not be enough. */
+  adviceOnReads(): string {
+    const reads = [...this.#registered].filter(([, { kind }]) => kind === 'read');
+    const targeted = reads.flatMap(([name, { target }]) =>
+      target && target !== 'none' ? name : [],
+    );
+    if (targeted.length === 0 || reads.every(([, { target }]) => target)) return '';
+    return ` If you last read it with ${listed(targeted, 5)}, no other read counts.`;
+  }
+
   readNames(): string[] {
     return [...this.builtIn, ...this.#registered].flatMap(([name, { kind }]) =>
       kind === 'read' ? name : [],

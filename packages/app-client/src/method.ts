@@ -32,7 +32,12 @@ export interface ReadDefinition<Params = unknown, Result = unknown, Input = Para
 type TargetFunction<Params> = { of(params: Params): Target }['of'];
 
 /** `result` is undefined if `run` threw. */
-export type Undo<Result> = { of(result: Result | undefined): unknown }['of'];
+export type Undo<Result> = { of(result: Result | undefined, fence: UndoFence): unknown }['of'];
+
+export interface UndoFence {
+  /** Throws if someone else has since taken over or changed the target. Call it after each `await`. */
+  assertHeld: () => void;
+}
 
 export interface WriteDefinition<
   Params = unknown,

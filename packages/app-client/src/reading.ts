@@ -11,10 +11,7 @@ export async function performRead(
   { name, context, call }: Request,
   guard: WriteGuard,
 ): Promise<unknown> {
-  const reading =
-    context && method.target !== 'none'
-      ? guard.beginRead({ ...context, target: shownBy(name, method, params) })
-      : undefined;
+  const reading = guard.beginRead({ ...context, target: shownBy(name, method, params) });
   let result: unknown;
   try {
     result = await method.run(params, context, call);

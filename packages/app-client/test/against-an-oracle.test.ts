@@ -88,7 +88,7 @@ const sabotages: [string, Rule, () => unknown][] = [
     'lost update',
     disable(ChangeLog.prototype, 'hasLeft', false),
   ],
-  ['a handler goes on after the person', 'lost update', disable(Edit.prototype, 'resume')],
+  ['a handler goes on after the person', 'lost update', disable(Edit.prototype, 'changeMeanwhile')],
   ['a rollback puts nothing back', 'trace', disable(Hold.prototype, 'revert')],
   ['an undo sees no later change', 'erased', disable(Edit.prototype, 'laterChange')],
   ['a rollback looks at nobody', 'erased', disable(Hold.prototype, 'mayRevert', true)],

@@ -1,4 +1,6 @@
+import { CohabitError } from '@cohabit/app-client';
 import { expect, test } from 'vitest';
+import * as z from 'zod';
 import { ada, bob, desk } from './support/desk.js';
 
 const KEY = { idempotencyKey: 'k' };
@@ -70,5 +72,63 @@ test.for([{ maxIdempotencyKeys: 1 }, { maxKeptChars: 50 }, { retentionMs: 9000 }
     expect([await set(ada, 'a', repeat), started]).toEqual(['outcome_unknown', ['a', 'b']]);
     const neverArrived = { idempotencyKey: 'lost', firstSent: { appId: app.id, agoMs: 100 } };
     expect(await set(ada, 'c', neverArrived)).toBe('ok');
+  },
+);
+
+test('a handler that outlasted its grace keeps its key, since it may still finish', async () => {
+  const { set, call, leave, clock, started } = desk();
+  const params = { id: 'a', gate: 'hung' };
+  const first = call(ada, 'set', params, KEY);
+  leave(ada);
+  await clock.advance(5000);
+
+  expect((await first).message).toContain('still running');
+  expect([await set({ ...ada, sessionId: 'later' }, params, KEY), started]).toEqual([
+    'lease_lost',
+    ['hung'],
+  ]);
+});
+
+test("a handler's own reason is an outcome too", async () => {
+  const { app, outcome } = desk();
+  let runs = 0;
+  const run = () => Promise.reject(new CohabitError('forbidden', `No, number ${++runs}.`));
+  app.write('deny', { target: 'all', run, prepareUndo: () => () => {} });
+  expect([await outcome(ada, 'deny', {}, KEY), await outcome(ada, 'deny', {}, KEY), runs]).toEqual([
+    'forbidden',
+    'forbidden',
+    1,
+  ]);
+});
+
+test('a repeat that waits for the first keeps its place among the writes of its connection', async () => {
+  const { set, leave, open, values } = desk();
+  const [later, params] = [
+    { ...ada, sessionId: 'later' },
+    { id: 'a', value: 1, gate: 'slow' },
+  ];
+  void set(ada, params, KEY);
+  leave(ada);
+  const writes = [set(later, params, KEY), set(later, { id: 'a', value: 2 }, { waitMs: 1000 })];
+  await open('slow');
+  await open('slow');
+  expect([await Promise.all(writes), values.get('a')]).toEqual([['ok', 'ok'], 2]);
+});
+
+test.for(['waitMs', 'overwrite', 'idempotencyKey'])(
+  '%s among the params is refused, not dropped',
+  async (key) => {
+    const { app, call } = desk();
+    app.write('put', { input: z.object({ id: z.string() }), target: 'all', run: () => 'ran' });
+    app.write('takes_it', {
+      input: z.object({ [key]: z.number() }),
+      target: 'all',
+      run: () => 'ran',
+    });
+    for (const method of ['put', 'cohabit.undo'])
+      expect((await call(ada, method, { id: 'a', [key]: 1 })).message).toContain(
+        'is an option of the call',
+      );
+    expect(await call(ada, 'takes_it', { [key]: 1 })).toBe('ran');
   },
 );

@@ -224,3 +224,22 @@ describe('takeOver', () => {
     expect(held()).toEqual([['person', 'a']]);
   });
 });
+
+test('a claim of the wrong shape is told the right ones', async () => {
+  const { call } = desk();
+  expect((await call(ada, 'cohabit.claim', { targets: ['rows', 0] })).message).toContain(
+    '{"path":["key",0]}',
+  );
+});
+
+test('a hung write on a great many targets still loses them after the grace', async () => {
+  const { app, set, leave, clock } = desk({ tree: {} });
+  void set(ada, {
+    id: 'x',
+    target: Array.from({ length: 150_000 }, (_, n) => String(n)),
+    gate: 'hung',
+  });
+  leave(ada);
+  await clock.advance(5000);
+  expect(app.counts().locks).toBe(0);
+});

@@ -33,7 +33,7 @@ describe("another agent's change", () => {
 
     const error = await call(ada, 'set', { id: 'todo' });
     expect(error.data).toEqual({ reason: 'stale_read', changedBy: bob, node: 'a' });
-    expect(error.message).toMatch(/"bob".*changed "a".*Read it again.*for the next 30 s/);
+    expect(error.message).toMatch(/"bob".*changed "a".*Read "a" again.*for the next 30 s/);
     await clock.advance(29_000);
     expect([await set(ada, 'todo'), await set(bob, 'a')]).toEqual(['stale_read', 'conflict']);
     await clock.advance(1000);
@@ -225,3 +225,98 @@ describe("the person's edit", () => {
     expect((await call(bob, 'set', { id: 'a' })).data.changedBy).toEqual(ada);
   });
 });
+
+describe('with versionOf, while a handler awaits', () => {
+  test.for(['goes on', 'is cut off'])(
+    "the person's edit to its node survives when it %s",
+    async (fate) => {
+      const { set, open, leave, values } = desk({ versions: true });
+      const slow = set(ada, { id: 'a', gate: 'slow' });
+      values.set('a', 5);
+      if (fate === 'is cut off') leave(ada);
+      await open('slow');
+      expect([await slow, values.get('a')]).toEqual([
+        fate === 'goes on' ? 'stale_read' : 'lease_lost',
+        5,
+      ]);
+    },
+  );
+
+  test('its repeat must read first, though the writer never did', async () => {
+    const { set, open, values } = desk({ versions: true });
+    void set(ada, { id: 'a', gate: 'slow' });
+    values.set('a', 5);
+    await open('slow');
+    expect(await set(ada, 'a')).toBe('stale_read');
+  });
+
+  test("the person's edit to an ancestor is not taken for the handler's", async () => {
+    const { set, undo, open, values } = desk({ versions: true });
+    await set(ada, { id: 'todo', target: { id: 'todo', only: true } });
+    void set(ada, { id: 'a', gate: 'slow' });
+    values.set('todo', 5);
+    await open('slow');
+    expect([await undo(ada), await undo(ada), await set(ada, 'todo')]).toEqual([
+      'ok',
+      'undo_conflict',
+      'stale_read',
+    ]);
+  });
+
+  test("its own change, which renews a nested store's ancestors, is not taken for the person's", async () => {
+    const { set, undo, open, values } = desk({ versions: true });
+    await set(bob, { id: 'todo', target: { id: 'todo', only: true } });
+    const store = values.set.bind(values);
+    values.set = (id, value) => (store('todo', Math.random()), store(id, value), values);
+    void set(ada, { id: 'a', gate: 'slow' });
+    await open('slow');
+    expect(await undo(bob)).toBe('ok');
+  });
+});
+
+test('a write cannot rest on a read that was unanswered when it was sent', async () => {
+  const { app, get, set } = desk();
+  await get(ada, 'a');
+  app.changed('a');
+  for (let n = 0; n < 100; n++) await get(ada, 'b');
+  await Promise.all([get(ada, 'a'), get(ada, 'b')]);
+  expect([
+    await set(ada, 'a', { pendingReads: 2 }),
+    await set(ada, 'a', { pendingReads: 1 }),
+  ]).toEqual(['stale_read', 'ok']);
+});
+
+test('a long run of reads does not make a waiting write fresh', async () => {
+  const { get, set, release } = desk();
+  await get(ada, 'a');
+  await set(bob, 'a');
+  const waiting = set(ada, 'a', { waitMs: 1000 });
+  for (let n = 0; n < 500; n++) await get(ada, 'a');
+  await release(bob);
+  expect(await waiting).toBe('stale_read');
+});
+
+test('needsRead lets a wide write through after its refusal and a read of part of it', async () => {
+  const { get, set } = desk();
+  const clear = () => set(ada, { id: 'x', target: 'all' }, { needsRead: true });
+  await get(ada, 'board');
+  expect([await clear(), await clear()]).toEqual(['stale_read', 'stale_read']);
+  await get(ada, 'board');
+  expect(await clear()).toBe('ok');
+});
+
+test('the refusal names what to read, and with which method', async () => {
+  const { app, get, call } = desk();
+  await get(ada, 'board');
+  app.changed('todo');
+  expect((await call(ada, 'set', { id: 'board' })).message).toMatch(
+    /Read "todo" and all under it again.*last read it with get,/,
+  );
+});
+
+test.for([{ tree: { versionof() {} } }, { tree: { getParent() {} } }, { versionOf() {} }])(
+  'the misspelt or misplaced callback in %o is refused',
+  (options) => {
+    expect(() => desk(Object.assign({}, options))).toThrow(/Write "|belongs in the tree/);
+  },
+);

@@ -98,7 +98,7 @@ describe('a transaction', () => {
       const error = await failing;
       expect([error.data.notRolledBack, values.get('a'), values.get('b')]).toEqual([[0], 5, 0]);
       expect(error.message).toContain('The rollback was partial');
-      expect(await undo(ada)).toBe('not_undoable');
+      if (way !== 'takeOver') expect(await undo(ada)).toBe('undo_conflict');
     },
   );
 
@@ -291,4 +291,97 @@ describe("the person's undo", () => {
     await clock.advance(3_600_000);
     expect(Object.values(app.counts()).filter(Boolean)).toEqual([]);
   });
+});
+
+describe('an async undo', () => {
+  function slowlyUndone() {
+    const world = desk();
+    const { app, values, clock } = world;
+    const store = (id: string, value: number) => (values.set(id, value), app.changed(id));
+    app.write<{ id: string }>('bump', {
+      target: ({ id }) => id,
+      run: ({ id }) => store(id, (values.get(id) ?? 0) + 1),
+      prepareUndo({ id }) {
+        const before = values.get(id) ?? 0;
+        return async (_result, { assertHeld }) => {
+          await new Promise<void>((resolve) => clock.after(3000, resolve));
+          assertHeld();
+          store(id, before);
+        };
+      },
+    });
+    return world;
+  }
+
+  test("has a fence, after which its change is its writer's", async () => {
+    const { outcome, undo, clock, values } = slowlyUndone();
+    const steps = [
+      outcome(ada, 'bump', { id: 'a' }),
+      outcome(ada, 'bump', { id: 'a' }),
+      undo(ada),
+      undo(ada),
+    ];
+    await clock.advance(6000);
+    expect([await Promise.all(steps), values.get('a')]).toEqual([['ok', 'ok', 'ok', 'ok'], 0]);
+  });
+
+  test('is stopped at that fence by the person, and works again if they changed nothing', async () => {
+    const { app, outcome, undo, clock, values } = slowlyUndone();
+    await outcome(ada, 'bump', { id: 'a' });
+    const stopped = undo(ada);
+    await settled();
+    app.takeOver('a')();
+    await clock.advance(3000);
+    expect([await stopped, values.get('a')]).toEqual(['undo_conflict', 1]);
+    const [second] = await Promise.all([undo(ada), clock.advance(3000)]);
+    expect([second, values.get('a')]).toEqual(['ok', 0]);
+  });
+
+  test('keeps its fence past the grace while a rollback is getting on', async () => {
+    const { call, set, leave, open, clock, values } = slowlyUndone();
+    const calls = ['a', 'a', 'a'].map((id) => ({ method: 'bump', params: { id } }));
+    const last = { method: 'set', params: { id: 'b', gate: 'slow' } };
+    const failing = call(ada, 'cohabit.transact', { calls: [...calls, last] });
+    await settled();
+    leave(ada);
+    await open('slow');
+
+    await clock.advance(8000);
+    expect(await set(bob, 'a')).toBe('conflict');
+    await clock.advance(1000);
+    expect([(await failing).data.notRolledBack, values.get('a')]).toEqual([undefined, 0]);
+  });
+});
+
+test('skip gives up the steps that others have changed, and undoes the one before', async () => {
+  const { app, set, call, values } = desk();
+  await Promise.all([set(ada, 'b'), set(ada, 'a')]);
+  app.changed('a');
+  expect((await call(ada, 'cohabit.undo')).message).toContain('{"skip":true}');
+  expect(await app.undo(ada, { skip: true })).toEqual({
+    undone: ['set'],
+    remaining: 0,
+    skipped: 1,
+  });
+  expect([values.get('a'), values.get('b')]).toEqual([1, 0]);
+});
+
+test('a take-over without an edit does not stand in the way of a later undo', async () => {
+  const { app, outcome, undo } = desk();
+  app.write('unfenced', { target: () => 'a', run: () => settled(), prepareUndo: () => () => {} });
+  const writing = outcome(ada, 'unfenced');
+  app.takeOver('a')();
+  expect([await writing, await undo(ada)]).toEqual(['ok', 'ok']);
+});
+
+test('a write that versions show was stopped before any change is not called partial', async () => {
+  const { app, call, open } = desk({ versions: true });
+  const stopped = call(ada, 'set', { id: 'a', gate: 'slow' });
+  app.takeOver('a');
+  await open('slow');
+  expect((await stopped).message).toContain('nothing was changed');
+});
+
+test("the person's undo names what it takes", async () => {
+  await expect(desk().app.undo(JSON.parse('"ada"'))).rejects.toThrow('{ agentId, sessionId }');
 });

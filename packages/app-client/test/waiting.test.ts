@@ -171,3 +171,57 @@ describe("one writer's writes", () => {
     expect([values.get('a'), values.get('b'), app.counts().writes]).toEqual([1, 1, 0]);
   });
 });
+
+test('a lock that ends with a running handler closes no cycle', async () => {
+  const { set, open } = desk();
+  void set(ada, { id: 'x', target: { under: 'todo' }, gate: 'adding' });
+  await set(bob, 'c');
+  void set(ada, 'c', WAIT);
+  const waiting = set(bob, 'todo', WAIT);
+  await open('adding');
+  expect(await waiting).toBe('ok');
+});
+
+test('a move that nobody announced lets a waiter in within a second', async () => {
+  const { set, parents, clock } = desk();
+  await set(ada, 'a');
+  const waiting = set(bob, 'todo', WAIT);
+  parents.set('a', 'done');
+  await clock.advance(1000);
+  expect(await isPending(waiting)).toBe(false);
+});
+
+test("a mistyped id is refused at once, and stalls nothing, while its writer's other write waits", async () => {
+  const { set } = desk();
+  await set(bob, 'a');
+  void set(ada, 'a', WAIT);
+  expect(await Promise.all([set(ada, 'typo'), set(ada, 'c')])).toEqual([
+    'unresolvable_target',
+    'ok',
+  ]);
+});
+
+test('a release also frees what the writes sent before it have yet to lock', async () => {
+  const { set, transact, release, open, held } = desk();
+  const calls = [
+    transact(ada, [{ id: 'b', gate: 'slow' }, { id: 'a' }]),
+    release(ada, 'todo'),
+    set(ada, 'c'),
+  ];
+  await open('slow');
+  await Promise.all(calls);
+  expect(held()).toEqual([['ada', 'c']]);
+});
+
+test('a handler may call handleRequest after its fence, with no Bridge too', async () => {
+  const { app, outcome } = desk();
+  app.write('outer', {
+    target: () => 'todo',
+    async run(_params, context, call) {
+      await settled();
+      call.assertHeld();
+      return app.handleRequest('set', { id: 'a' }, context);
+    },
+  });
+  expect(await outcome(ada, 'outer')).toBe('ok');
+});

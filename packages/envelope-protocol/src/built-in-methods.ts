@@ -49,7 +49,9 @@ export type HeldLock = z.infer<typeof HeldLock>;
 export const LockList = z.object({ locks: z.array(HeldLock) });
 export type LockList = z.infer<typeof LockList>;
 
-const Targets = z.union([TargetPart, z.readonly(z.array(TargetPart))]);
+const Targets = z.union([TargetPart, z.readonly(z.array(TargetPart))], {
+  error: 'give a node id, "all", {"id":"…","only":true} or {"path":["key",0]}, or a list of those',
+});
 
 /** The params of `cohabit.claim`. */
 export const ClaimParams = z.strictObject({
@@ -72,13 +74,19 @@ export const TransactParams = z.strictObject({
 });
 export type TransactParams = z.infer<typeof TransactParams>;
 
-/** The params of `cohabit.undo` and `cohabit.redo`. */
-export const NoParams = z.strictObject({});
+/** The params of `cohabit.undo`. `skip` gives up the steps that others have changed since. */
+export const UndoParams = z.strictObject({ skip: z.optional(z.boolean()) });
+export type UndoParams = z.infer<typeof UndoParams>;
+
+/** The params of `cohabit.redo`. */
+export const RedoParams = z.strictObject({});
 
 /** The result of `cohabit.undo`: the methods of the step, and how many steps are left. */
 export interface Undone {
   undone: string[];
   remaining: number;
+  /** With `skip`: how many newer steps were given up. */
+  skipped?: number;
 }
 
 /** The result of `cohabit.redo`. The calls ran anew, so their results are new. */

@@ -10,12 +10,17 @@ export const PERSON: Readonly<Writer> = { agentId: 'person', sessionId: 'person'
 
 export const PERSON_ACTOR: Actor = { ...PERSON, key: 'person' };
 
+/** Calls come in runs from one writer, and a fresh key would have to be hashed for each. */
+let latest: Actor = PERSON_ACTOR;
+
 /** Undefined without both ids. */
 export function actorOf({ agentId, sessionId }: Partial<CallContext>): Actor | undefined {
   if (typeof agentId !== 'string' || typeof sessionId !== 'string' || !agentId || !sessionId)
     return undefined;
   if (agentId === PERSON.agentId && sessionId === PERSON.sessionId) return PERSON_ACTOR;
-  return { agentId, sessionId, key: `${agentId.length}:${agentId}${sessionId}` };
+  if (latest.sessionId !== sessionId || latest.agentId !== agentId)
+    latest = { agentId, sessionId, key: `${agentId.length}:${agentId}${sessionId}` };
+  return latest;
 }
 
 export function writerOf({ agentId, sessionId }: Writer): Writer {

@@ -1,14 +1,15 @@
 import type { Writer } from '@cohabit/envelope-protocol';
 import { PERSON_ACTOR, writerOf, type Actor } from './actor.js';
 import { Acquisition, type Locking, type LockRequest } from './locks/acquisition.js';
+import { LockSet } from './locks/lock-set.js';
 import { isHeld, type Lock, type LockUser, type Loss } from './locks/lock-table.js';
 import type { Turn } from './locks/turns.js';
 import type { Parts } from './parts.js';
 import {
   cancelled,
   changedMeanwhile,
+  ended,
   lost,
-  refusal,
   stale,
   undoConflict,
   type Refusal,
@@ -16,7 +17,8 @@ import {
 import { addsUnnamed, Edit, type EditOptions } from './revisions/edit.js';
 import type { Finding } from './revisions/revisions.js';
 import type { Arrival } from './revisions/staleness.js';
-import type { Located, Place, Region } from './tree/region.js';
+import { outlastsWrite, type Located, type Place, type Region } from './tree/region.js';
+import { RegionIndex } from './tree/region-index.js';
 import { regionsOf, type Target } from './tree/target.js';
 
 export interface HoldOptions {
@@ -26,6 +28,8 @@ export interface HoldOptions {
   overwrite?: boolean;
   /** Counts what the writer has never seen as stale. */
   needsRead?: boolean;
+  /** How many of its writer's reads were unanswered when it was sent. It cannot rest on those. */
+  pendingReads?: number;
   /**
    * Which of its writer's other writes it waits for. Default: earlier ones that overlap it.
    * One that locks more than once needs `all`, and one made by a running write needs `none`.
@@ -35,7 +39,7 @@ export interface HoldOptions {
   onLost?(refusal: Refusal): void;
 }
 
-/** The locks of one write or transaction, from its arrival until `finish`. */
+/** One write or transaction, from its arrival until `finish`. */
 export class Hold implements LockUser {
   readonly actor: Actor;
   readonly #parts: Parts;
@@ -44,33 +48,40 @@ export class Hold implements LockUser {
   readonly #since: number | undefined;
   /** The person is never stale, and needs none. */
   readonly #arrival: Arrival | undefined;
-  /** True for each that a success keeps. */
-  readonly #locks = new Map<Lock, boolean>();
-  /** The writer's wider locks, whose leases stand still meanwhile. */
-  readonly #within = new Set<Lock>();
+  readonly #locks: LockSet;
   readonly #edits: Edit[] = [];
   readonly #unmarks: (() => void)[] = [];
   /** What it locked last. */
   #target: readonly Lock[] = [];
+  /** What a rollback has had to leave. */
+  #spared: RegionIndex<Region> | undefined;
   #acquisition: Acquisition | undefined;
   #reverting: Edit | undefined;
   #endedBy: Refusal | undefined;
-  #isLost = false;
+  #lostAt: number | undefined;
+  /** It was stopped for someone else's sake, so its repeat must not pass as a blind write. */
+  #mustRead = false;
   #cancelTimer: (() => void) | undefined;
 
   constructor(parts: Parts, actor: Actor, options: HoldOptions) {
     this.#parts = parts;
     this.actor = actor;
     this.#options = options;
+    this.#locks = new LockSet(parts, actor, this);
     this.#since = options.waitMs ? parts.clock.now() : undefined;
-    const isNested = parts.revisions.authorship.acting?.actor.key === actor.key;
+    const isNested = parts.revisions.authorship.current?.actor.key === actor.key;
     this.#turn = isNested || options.follows === 'none' ? undefined : parts.turns.open(actor);
-    this.#arrival = actor === PERSON_ACTOR ? undefined : parts.revisions.arrive(actor);
+    this.#arrival =
+      actor === PERSON_ACTOR ? undefined : parts.revisions.arrive(actor, options.pendingReads);
     parts.holds.add(this);
   }
 
   get isFinished(): boolean {
     return !this.#parts.holds.has(this);
+  }
+
+  get isWaiting(): boolean {
+    return this.#acquisition?.isInLine ?? false;
   }
 
   get writer(): Writer {
@@ -79,13 +90,14 @@ export class Hold implements LockUser {
 
   /** Locks all of the target or none. A function is asked anew after each wait. */
   lock(target: Target | (() => Target)): Locking {
+    const named = (): Region[] => regionsOf(typeof target === 'function' ? target() : target);
     const locate = (): Located[] =>
-      regionsOf(typeof target === 'function' ? target() : target).map((region) => {
+      named().map((region) => {
         const located = this.#parts.view.resolve(region);
         this.#parts.revisions.survey.assertUsable(region);
         return located;
       });
-    return this.#acquire('write', locate, outlastsWrite);
+    return this.#acquire('write', locate, outlastsWrite, named);
   }
 
   /** Starts a change to what it locked last, unless the writer's knowledge of that is stale. */
@@ -109,8 +121,11 @@ export class Hold implements LockUser {
     };
     mark(regions);
     const edit = new Edit(revisions, actor, regions, options, {
-      suspended: () => this.#fenceParents(regions),
-      spread: (spread) => (mark(spread), this.#takeIfFree(spread)),
+      suspended: () => this.isFinished || this.#locks.fenceParents(regions),
+      spread: (spread) => {
+        mark(spread);
+        if (!this.#endedBy) for (const region of spread) this.#locks.takeIfFree(region);
+      },
     });
     this.#edits.push(edit);
     return edit;
@@ -118,14 +133,20 @@ export class Hold implements LockUser {
 
   /** The fence to pass after each await. A refusal means that the handler must change nothing. */
   check(): Refusal | undefined {
+    const edit = this.#edits.at(-1);
+    const finding = edit?.changeMeanwhile();
     for (const lock of this.#endedBy ? [] : this.#target) this.#parts.table.stands(lock);
     if (this.#endedBy) return this.#endedBy;
-    const finding = this.#edits.at(-1)?.resume();
-    return finding && !this.#options.overwrite ? changedMeanwhile(finding) : undefined;
+    if (finding && !this.#options.overwrite) {
+      this.#mustRead = true;
+      return changedMeanwhile(finding);
+    }
+    edit?.resume();
+    return undefined;
   }
 
-  /** Whether an edit can be put back now without touching anyone else's work, or later edits that stay. */
-  mayRevert(edit: Edit, staying: readonly Edit[] = []): boolean {
+  /** Whether an edit can be put back now without touching anyone else's work, or an edit that it spares. */
+  mayRevert(edit: Edit): boolean {
     const { table, view } = this.#parts;
     const isWriting = (lock: Lock): boolean => {
       const addsAlongside = lock.scope === 'under' && isHeld(lock) && edit.addsTo(lock.place);
@@ -135,10 +156,16 @@ export class Hold implements LockUser {
       const test = edit.unnamed.includes(region) ? isWriting : undefined;
       return table.blockerOf(this.actor, view.locate(region), test) !== undefined;
     };
-    const isOnTop = ({ reach }: Edit): boolean =>
-      reach.some((region) => edit.overlaps(view.locate(region)));
-    if (edit.isTakenOver || edit.reach.some(isOthers) || staying.some(isOnTop)) return false;
+    const isSpared = (region: Region): boolean =>
+      !!this.#spared?.find(view.locate(region), () => true);
+    if (edit.isTakenOver || edit.reach.some(isOthers) || edit.reach.some(isSpared)) return false;
     return !edit.laterChange();
+  }
+
+  /** Leaves an edit out of a rollback, and with it the earlier ones that it rests on. */
+  spare({ reach }: Edit): void {
+    this.#spared ??= new RegionIndex(this.#parts.view);
+    for (const region of reach) this.#spared.add(region);
   }
 
   /** Locks what earlier edits changed, deleted nodes too, unless that has changed again since. */
@@ -148,26 +175,39 @@ export class Hold implements LockUser {
     let unnamed = new Set<Place>();
     const locate = (): Located[] => {
       finding = undefined;
-      for (const edit of edits()) finding ??= edit.laterChange();
+      for (const edit of edits()) {
+        // A take-over that has ended counts only through the changes on record.
+        edit.isTakenOver = false;
+        finding ??= edit.laterChange();
+      }
       unnamed = new Set(edits().flatMap((edit) => edit.unnamed.map(({ place }) => place)));
       // With a later change in the way, a wait for locks would be in vain.
       return finding ? [] : edits().flatMap(({ reach }) => reach.map((each) => view.locate(each)));
     };
-    const outlasts = (lock: Lock): boolean => outlastsWrite(lock) && !unnamed.has(lock.place);
+    const outlasts = (each: Region): boolean => outlastsWrite(each) && !unnamed.has(each.place);
     const refused = await this.#acquire(verb, locate, outlasts);
     return refused ?? (finding && undoConflict(finding, verb));
   }
 
-  /** Runs what puts one edit back, in a rollback or after `revisit`. */
-  revert(edit: Edit, undo: () => unknown): Promise<void> {
+  /** Runs what puts one edit back, in a rollback or after `revisit`. `mayGoOn` is its fence. */
+  revert(edit: Edit, undo: (mayGoOn: () => boolean) => unknown): Promise<void> {
     this.#reverting = edit;
-    return edit.revert(this.actor, undo);
+    // A rollback that is getting on keeps its fence.
+    if (this.#lostAt !== undefined && !this.isFinished) this.#startGrace(this.#lostAt);
+    const mayGoOn = (): boolean => {
+      edit.noticePerson();
+      if (!this.mayRevert(edit)) return false;
+      edit.resume();
+      return true;
+    };
+    return edit.revert(this.actor, () => undo(mayGoOn));
   }
 
   /** The caller has given up. A wait ends at once, and a handler has `claimMs` to stop. */
   cancel(): void {
     const { clock, limits } = this.#parts;
     this.#acquisition?.stop(cancelled());
+    this.#edits.at(-1)?.noticePerson();
     if (this.#endedBy) return;
     this.#cancelTimer ??= clock.after(limits.claimMs, () => this.lose({ to: 'abandonment' }));
   }
@@ -175,17 +215,18 @@ export class Hold implements LockUser {
   /** Its locks keep other agents out until it finishes, or until the grace is over. */
   lose(loss: Loss): void {
     if (this.#endedBy) return;
-    const { clock, limits } = this.#parts;
     this.#endedBy = lost(loss);
-    this.#isLost = true;
+    this.#lostAt = this.#parts.clock.now();
+    this.#mustRead ||= this.#edits.length > 0;
+    this.#edits.at(-1)?.noticePerson();
     this.#acquisition?.stop(this.#endedBy);
-    this.#cancelTimer?.();
-    this.#cancelTimer = clock.after(limits.graceMs, () => {
-      for (const edit of [...this.#edits, this.#reverting]) edit?.abandon();
-      // After the rollback that this may set off.
-      this.#cancelTimer = clock.after(0, () => this.finish(false));
-    });
+    this.#startGrace(this.#lostAt);
     this.#options.onLost?.(this.#endedBy);
+  }
+
+  /** It will keep no lock inside these, as if they had been released after it. */
+  release(regions: readonly Region[]): void {
+    this.#locks.release(regions);
   }
 
   noteTakeOver(region: Located): void {
@@ -194,27 +235,33 @@ export class Hold implements LockUser {
 
   /** Puts its edits on record and lets go. Unless it succeeded, it leaves no new lock behind. */
   finish(succeeded: boolean): void {
-    const { table, turns, holds, revisions } = this.#parts;
+    const { turns, holds, revisions } = this.#parts;
     if (!holds.delete(this)) return;
     this.#cancelTimer?.();
-    this.#endedBy ??= refusal('lease_lost', 'The write has ended, and its locks with it.');
+    this.#endedBy ??= ended();
     this.#acquisition?.stop(this.#endedBy);
     for (const edit of this.#edits) edit.commit();
     if (!succeeded) for (const unmark of this.#unmarks.toReversed()) unmark();
+    const sightings = this.#mustRead && !succeeded ? this.#arrival?.sightings : undefined;
+    if (sightings) for (const lock of this.#target) sightings.markWritten(lock, sightings.since);
 
-    const hasRun = succeeded || this.#edits.length > 0;
-    for (const lock of this.#within) {
-      if (hasRun && lock.fate === 'kept') lock.lease.renew();
-      lock.lease.resume();
-    }
-    const keeps = succeeded && !this.#isLost && this.actor !== PERSON_ACTOR;
-    for (const [lock, outlasts] of this.#locks) {
-      if (keeps && outlasts) this.#keep(lock);
-      table.letGo(lock, this);
-    }
+    const renews = succeeded || this.#edits.length > 0;
+    this.#locks.letGo({ renews, keeps: succeeded && this.#lostAt === undefined });
     if (this.#turn) turns.close(this.#turn);
     if (this.#arrival) revisions.depart(this.#arrival);
     revisions.trim();
+  }
+
+  #startGrace(lostAt: number): void {
+    const { clock, limits } = this.#parts;
+    const leftMs = Math.min(limits.graceMs, lostAt + limits.claimMs - clock.now());
+    if (leftMs <= 0) return;
+    this.#cancelTimer?.();
+    this.#cancelTimer = clock.after(leftMs, () => {
+      for (const edit of [...this.#edits, this.#reverting]) edit?.abandon();
+      // After the rollback that this may set off.
+      this.#cancelTimer = clock.after(0, () => this.finish(false));
+    });
   }
 
   /** The first refusal keeps the locks, so that a slow writer can read and try again. */
@@ -224,16 +271,19 @@ export class Hold implements LockUser {
     if (!finding) return undefined;
     const { region } = finding;
     const { refusedAt } = arrival.sightings;
-    if (!outlastsWrite(region) || refusedAt.has(region.place)) return stale(finding, undefined);
+    const unseen = revisions.nameOfUnseen(finding);
+    if (!outlastsWrite(region) || refusedAt.has(region.place))
+      return stale(finding, unseen, undefined);
     refusedAt.add(region.place);
-    for (const lock of this.#target) if (outlastsWrite(lock)) this.#keep(lock);
-    return stale(finding, table.heldAt(this.actor, region)?.lease.lengthMs);
+    for (const lock of this.#target) if (outlastsWrite(lock)) this.#locks.keep(lock);
+    return stale(finding, unseen, table.heldAt(this.actor, region)?.lease.lengthMs || undefined);
   }
 
   #acquire(
     verb: LockRequest['verb'],
     locate: () => Located[],
-    outlasts: (lock: Lock) => boolean,
+    outlasts: (region: Region) => boolean,
+    named?: () => Region[],
   ): Locking {
     if (this.#endedBy) return this.#endedBy;
     const { waitMs, follows } = this.#options;
@@ -241,7 +291,9 @@ export class Hold implements LockUser {
       actor: this.actor,
       verb,
       locate,
-      grant: (regions) => (this.#target = regions.map((each) => this.#take(each, outlasts))),
+      named,
+      grant: (regions) =>
+        (this.#target = regions.map((each) => this.#locks.take(each, outlasts(each)))),
       waitMs,
       since: this.#since,
       turn: this.#turn,
@@ -249,46 +301,4 @@ export class Hold implements LockUser {
     });
     return this.#acquisition.complete();
   }
-
-  #take(region: Located, outlasts: (lock: Lock) => boolean): Lock {
-    const { table } = this.#parts;
-    for (const wider of table.covering(this.actor, region)) {
-      if (!this.#within.has(wider)) wider.lease.pause();
-      this.#within.add(wider);
-    }
-    const lock =
-      this.actor === PERSON_ACTOR
-        ? table.seize(region, this)
-        : table.take(this.actor, region, this);
-    this.#locks.set(lock, this.#locks.get(lock) || outlasts(lock));
-    return lock;
-  }
-
-  #takeIfFree(regions: readonly Region[]): void {
-    const { view, table } = this.#parts;
-    for (const region of this.#endedBy ? [] : regions) {
-      const located = view.locate(region);
-      const exists = region.place === null || view.liveParentOf(region.place) !== undefined;
-      if (exists && !table.blockerOf(this.actor, located)) this.#take(located, outlastsWrite);
-    }
-  }
-
-  /** If the handler moves a node, nothing else shows that where it was until the write has ended. */
-  #fenceParents(regions: readonly Located[]): void {
-    const { view, table } = this.#parts;
-    const parents = regions.flatMap(({ scope, path }) =>
-      scope === 'under' ? [] : (path[1] ?? []),
-    );
-    for (const place of this.isFinished ? [] : new Set(parents))
-      this.#locks.set(table.trail(this.actor, view.locate({ place, scope: 'under' }), this), false);
-  }
-
-  #keep(lock: Lock): void {
-    if (isHeld(lock))
-      this.#parts.table.keep(lock, Math.max(lock.lease.lengthMs, this.#parts.leaseMs));
-  }
-}
-
-function outlastsWrite({ place, scope }: Region): boolean {
-  return place !== null && scope !== 'under';
 }

@@ -67,9 +67,9 @@ export interface Attempt {
   maxWaitMs: number;
 }
 
-function waitAdvice(ms: number | null, { maxWaitMs }: Attempt): string {
+function waitAdvice(ms: number | null, { verb, maxWaitMs }: Attempt): string {
   const waitMs = Math.min(Math.ceil((ms ?? 30_000) / 1000 + 1) * 1000, maxWaitMs);
-  return `Call again with waitMs ${waitMs} to wait in line for it, or work on another part.`;
+  return `Call again with ${verb === 'claim' ? '' : 'the call option '}waitMs ${waitMs} to wait in line for it, or work on another part.`;
 }
 
 function tenureOf({ actor, fate, lease }: Lock, graceMs: number): string {
@@ -147,8 +147,8 @@ function whoChanged(finding: Finding & { cause: 'changed' }): string {
   return `${who(by)} ${deed} ${relation(node, region)}${node.place === region.place ? '' : ','}`;
 }
 
-/** `keptMs` is how long the writer keeps the lock, if it does. */
-export function stale(finding: Finding, keptMs: number | undefined): Refusal {
+/** `unseen` names what must be read. `keptMs` is how long the writer keeps the lock, if it does. */
+export function stale(finding: Finding, unseen: string, keptMs: number | undefined): Refusal {
   const cause =
     finding.cause === 'changed'
       ? `${whoChanged(finding)} after you last saw it`
@@ -159,7 +159,7 @@ export function stale(finding: Finding, keptMs: number | undefined): Refusal {
     keptMs === undefined
       ? 'To keep other agents out meanwhile, take it with cohabit.claim first.'
       : `It is locked for you${keptMs === Infinity ? '' : ` for the next ${seconds(keptMs)}`}.`;
-  const message = `${cannot('write', finding.region)}: ${cause}. Read it again, then repeat the write with what you find. ${kept} To replace it unseen, call with overwrite.`;
+  const message = `${cannot('write', finding.region)}: ${cause}. Read ${unseen} again, then repeat the write with what you find. ${kept} To replace it unseen, use the call option overwrite.`;
   return withChange(refusal('stale_read', message), finding);
 }
 
@@ -170,15 +170,19 @@ export function changedMeanwhile(finding: Finding): Refusal {
 }
 
 export function undoConflict(finding: Finding, verb: 'undo' | 'redo'): Refusal {
+  const onward = verb === 'undo' ? ' To reach earlier steps, undo with {"skip":true}.' : '';
   const cause =
     finding.cause === 'changed'
       ? `${whoChanged(finding)} afterwards, and that would be erased`
       : 'it is too long ago for the app to know whether someone else has changed it since';
-  const message = `${cannot(verb, finding.region)}: ${cause}. Waiting will not help. Read the current state, and write what it should be.`;
+  const message = `${cannot(verb, finding.region)}: ${cause}. Waiting will not help. Read the current state, and write what it should be.${onward}`;
   return withChange(refusal('undo_conflict', message), finding);
 }
 
 export const cancelled = (): Refusal => refusal('cancelled', 'The caller cancelled this call.');
+
+export const ended = (): Refusal =>
+  refusal('lease_lost', 'The write has ended, so its handler must change nothing more.');
 
 export const incompleteIdentity = (): Refusal =>
   refusal(

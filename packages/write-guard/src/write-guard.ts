@@ -18,7 +18,7 @@ import { cancelled, describedLock, incompleteIdentity, type Refusal } from './re
 import { Revisions, type Reading } from './revisions/revisions.js';
 import { covers, type Region } from './tree/region.js';
 import { regionsOf, type Target } from './tree/target.js';
-import { Unresolvable, type Tree } from './tree/tree.js';
+import { checkTreeOption, Unresolvable, type Tree } from './tree/tree.js';
 import { TreeView } from './tree/tree-view.js';
 
 export interface WriteGuardOptions {
@@ -29,10 +29,10 @@ export interface WriteGuardOptions {
   clock?: Clock;
 }
 
-/** A stamp as it arrived. Without both ids, nothing is locked or released. */
-type Stamp = Partial<CallContext>;
+/** A writer's ids as they arrived. Without both ids, nothing is locked or released. */
+type Identity = Partial<CallContext>;
 
-export interface WriteRequest extends Stamp {
+export interface WriteRequest extends Identity {
   target: Target;
 }
 
@@ -61,6 +61,7 @@ export class WriteGuard {
     const { tree = {}, leaseMs = DEFAULT_LEASE_MS, clock = systemClock } = options;
     const limits = withDefaults(DEFAULT_GUARD_LIMITS, options.limits);
     assertPositive('leaseMs', leaseMs);
+    checkTreeOption(options);
     const view = new TreeView(tree);
     const table = new LockTable(view, clock, () => this.#queueChange());
     const queue = new WaitQueue(view, table);
@@ -107,7 +108,7 @@ export class WriteGuard {
   }
 
   /** For a write that may wait, await, fail or be undone. Its hold must be finished. */
-  beginWrite(writer: Stamp, options: HoldOptions = {}): Hold | Refusal {
+  beginWrite(writer: Identity, options: HoldOptions = {}): Hold | Refusal {
     const actor = actorOf(writer);
     return actor ? new Hold(this.#parts, actor, options) : incompleteIdentity();
   }
@@ -149,13 +150,15 @@ export class WriteGuard {
     }
   }
 
-  /** Like `releaseWrite`, for its locks anywhere inside these targets. */
+  /** Like `releaseWrite`, for its locks anywhere inside these targets, and those that its unfinished writes take. */
   releaseWithin(request: WriteRequest): void {
-    const { table, view } = this.#parts;
+    const { table, view, holds } = this.#parts;
     const actor = actorOf(request);
     if (!actor) return;
     const own = table.index.of(actor);
-    for (const region of usableRegionsOf(request.target) ?? []) {
+    const regions = usableRegionsOf(request.target) ?? [];
+    for (const hold of holds) if (hold.actor.key === actor.key) hold.release(regions);
+    for (const region of regions) {
       const release = (lock: Lock): boolean => {
         if (own.has(lock) && covers(region, view.locate(lock))) table.release(lock);
         return false;
@@ -165,7 +168,7 @@ export class WriteGuard {
   }
 
   /** Frees all that this writer holds, ends its waits, and fences its running writes. */
-  releaseAll(writer: Stamp): void {
+  releaseAll(writer: Identity): void {
     const { table, holds } = this.#parts;
     const actor = actorOf(writer);
     if (!actor) return;
@@ -175,7 +178,7 @@ export class WriteGuard {
   }
 
   /** `releaseAll`, for a writer that will not be back: what it has seen is forgotten too. */
-  leave(writer: Stamp): void {
+  leave(writer: Identity): void {
     this.releaseAll(writer);
     const actor = actorOf(writer);
     if (actor) this.#parts.revisions.leave(actor);

@@ -1,4 +1,4 @@
-import type { AppClient, HeldLock } from '@cohabit/app-client';
+import type { AppClient, HeldLock, Target } from '@cohabit/app-client';
 import type { Board, Column } from '../board.js';
 import { limitTarget, MAX_TITLE_LENGTH } from '../board-app.js';
 import { arrange, find, fromTemplate, part, showAgent } from './dom.js';
@@ -55,6 +55,7 @@ export class BoardView {
   #newColumn(id: string): HTMLElement {
     const column = fromTemplate('column');
     const limit = find(column, '.limit', HTMLInputElement);
+    limit.addEventListener('focus', () => this.#takeOver(limitTarget(id), limit, 'blur'));
     limit.addEventListener('change', () => {
       if (!limit.reportValidity()) return;
       this.#board.setLimit(id, limit.valueAsNumber || null);
@@ -100,9 +101,9 @@ export class BoardView {
     return card;
   }
 
-  /** Keeps agents off a card while the person types in it or drags it. */
-  #takeOver(id: string, element: HTMLElement, until: 'blur' | 'dragend'): void {
-    element.addEventListener(until, this.#app.takeOver(id), { once: true });
+  /** Keeps agents off what the person types in or drags. */
+  #takeOver(target: Target, element: HTMLElement, until: 'blur' | 'dragend'): void {
+    element.addEventListener(until, this.#app.takeOver(target), { once: true });
   }
 
   #moveOn(cardId: string): void {

@@ -1,4 +1,4 @@
-import { listed, type CohabitError } from '@cohabit/envelope-protocol';
+import { CohabitError, listed } from '@cohabit/envelope-protocol';
 import type { Refusal } from '@cohabit/write-guard';
 import { amended, errorOf, sentence } from '../request.js';
 
@@ -18,13 +18,15 @@ export interface Aftermath {
   left: readonly Leftover[];
 }
 
-/** The reasons with which a handler is stopped, as against those that it throws itself. */
-const INTERRUPTIONS = new Set<string>(['cancelled', 'lease_lost', 'stale_read']);
+/** Whether a handler was stopped, as against failing by itself. */
+export function isInterruption({ reason }: CohabitError): boolean {
+  return reason === 'cancelled' || reason === 'lease_lost' || reason === 'stale_read';
+}
 
 /** Adds to an error which call failed, and what is left of the write. */
 export function explained(error: CohabitError, aftermath: Aftermath): CohabitError {
   const { among, isUnprotected, left } = aftermath;
-  if (isUnprotected && !INTERRUPTIONS.has(error.reason)) return error;
+  if (isUnprotected && !isInterruption(error)) return error;
   const which = among
     ? `Call ${among.index + 1} of ${among.of} (${among.name}) did not succeed. `
     : '';
@@ -34,15 +36,22 @@ export function explained(error: CohabitError, aftermath: Aftermath): CohabitErr
   });
 }
 
-function stateAfter({ hasRun, isUnprotected, left }: Aftermath): string {
+function stateAfter({ among, hasRun, isUnprotected, left }: Aftermath): string {
   if (isUnprotected) return 'It may be partly done.';
   if (!hasRun) return 'Nothing was changed.';
   if (left.length === 0) return 'It was rolled back, so nothing was changed.';
+  if (!among)
+    return `The rollback was partial (${left[0]?.cause}), so some of it may be in effect.`;
   const calls = left.map(({ index, name, cause }) => `call ${index + 1} (${name}; ${cause})`);
   return `The rollback was partial. This may still be in effect: ${listed(calls, 5)}. Check that by reading.`;
 }
 
+export function changedSince(name: string): CohabitError {
+  const message = `Cannot undo ${name}: someone else has taken over or changed what it wrote.`;
+  return new CohabitError('undo_conflict', message);
+}
+
 /** Throws a refusal that came before anything ran. */
-export function unchangedUnless(refusal: Refusal | undefined): void {
+export function throwIfRefused(refusal: Refusal | undefined): void {
   if (refusal) throw errorOf({ ...refusal, message: `${refusal.message} Nothing was changed.` });
 }

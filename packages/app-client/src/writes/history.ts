@@ -46,15 +46,22 @@ export class Stacks {
       this.done.length > maxUndoSteps ||
       (this.#chars > maxKeptChars && this.done.length > 1)
     ) {
-      this.#discard(this.done.splice(0, 1));
+      this.#discard([this.done.shift() ?? []]);
       this.#floor = 'the app no longer keeps the history of earlier writes';
     }
+  }
+
+  /** Leaves the newest entry in effect for good. */
+  giveUp(): void {
+    this.#discard(this.done.splice(-1));
   }
 
   markUndone(entry: Entry): void {
     // It is gone if the history was dropped while the undo awaited.
     const index = this.done.lastIndexOf(entry);
-    if (index >= 0) this.undone.push(...this.done.splice(index, 1));
+    if (index < 0) return;
+    this.undone.push(...this.done.splice(index, 1));
+    if (entry.some((step) => !step.paramsText)) this.dropRedos();
   }
 
   dropRedos(): void {

@@ -1,11 +1,5 @@
 import { jsonText } from '@cohabit/bridge-link';
-import {
-  CohabitError,
-  isJsonObject,
-  quoted,
-  writerKey,
-  type JsonRpcError,
-} from '@cohabit/envelope-protocol';
+import { CohabitError, isJsonObject, quoted, type JsonRpcError } from '@cohabit/envelope-protocol';
 import type { Clock } from '@cohabit/write-guard';
 import { unsendable } from '../exchange.js';
 import type { AppLimits } from '../limits.js';
@@ -47,7 +41,7 @@ export class IdempotencyKeys {
     const { idempotencyKey } = request.options;
     const agentId = request.context?.agentId;
     if (idempotencyKey === undefined || !agentId) return perform();
-    return this.#once(writerKey({ agentId, sessionId: idempotencyKey }), request, perform);
+    return this.#once(JSON.stringify([agentId, idempotencyKey]), request, perform);
   }
 
   async #once(key: string, request: Request, perform: () => Promise<unknown>): Promise<unknown> {

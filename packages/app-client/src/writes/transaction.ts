@@ -1,10 +1,10 @@
 import { jsonText } from '@cohabit/bridge-link';
 import { messageOf } from '@cohabit/envelope-protocol';
 import type { Edit, Hold, Target } from '@cohabit/write-guard';
-import type { WriteMethod } from '../method.js';
+import type { UndoFence, WriteMethod } from '../method.js';
 import { failureOf, granted, type Request } from '../request.js';
 import { mentionsAll, targetOf } from '../targets.js';
-import { explained, type Leftover } from './failure.js';
+import { changedSince, explained, isInterruption, type Leftover } from './failure.js';
 
 /** One call of a write method, with its params checked. */
 export interface Write {
@@ -17,11 +17,11 @@ export interface Write {
 /** A write that has run, in whole or in part. */
 export interface Step {
   readonly name: string;
-  /** For a redo. As text, because a handler may keep its params and the app change them later. */
+  /** For a redo, if any. As text, because a handler may keep its params and the app change them. */
   readonly paramsText: string;
   readonly edit: Edit;
   /** Undefined without `prepareUndo`, and once it has been undone. */
-  undo: (() => unknown) | undefined;
+  undo: ((mayGoOn: () => boolean) => unknown) | undefined;
 }
 
 /** Runs writes under one hold, all or nothing. A plain write is a transaction of one. */
@@ -47,7 +47,7 @@ export class Transaction {
         const hasRun = this.steps.length > index;
         const isUnprotected = hasRun && !write.method.prepareUndo;
         const left = isUnprotected ? [] : await this.#rollBack();
-        call.hasOutcome = isUnprotected || left.length > 0 || error.reason === 'handler_failed';
+        call.hasOutcome = isUnprotected || left.length > 0 || (hasRun && !isInterruption(error));
         const among =
           name === write.name ? undefined : { index, name: write.name, of: writes.length };
         throw explained(error, { among, isUnprotected, hasRun: this.steps.length > 0, left });
@@ -85,7 +85,7 @@ export class Transaction {
 
     const runWith = (putBack: unknown): unknown => {
       if (typeof putBack !== 'function') throw new TypeError(NO_UNDO_FUNCTION);
-      step.undo = (): unknown => putBack(result);
+      step.undo = (mayGoOn): unknown => putBack(result, fenceOf(name, mayGoOn));
       return method.run(params, context, call);
     };
     result = await edit.run(() => {
@@ -100,19 +100,34 @@ export class Transaction {
   /** Newest first, the failing step too. Gives the steps that may still be in effect. */
   async #rollBack(): Promise<Leftover[]> {
     const left: Leftover[] = [];
-    const staying: Edit[] = [];
-    for (const [index, { name, edit, undo }] of [...this.steps.entries()].toReversed()) {
-      if (!undo) continue;
-      try {
-        if (this.#hold.mayRevert(edit, staying)) await this.#hold.revert(edit, undo);
-        else left.push({ index, name, cause: 'putting it back could erase a later change' });
-      } catch (thrown) {
-        left.push({ index, name, cause: `its undo failed: ${messageOf(thrown)}` });
-      }
-      if (left.length > staying.length) staying.push(edit);
+    for (const [index, step] of [...this.steps.entries()].toReversed()) {
+      const { name, edit } = step;
+      const cause = await this.#putBack(step);
+      if (cause) this.#hold.spare(edit);
+      if (cause || edit.wasAbandoned)
+        left.push({ index, name, cause: cause ?? 'its handler is still running' });
     }
     return left.toReversed();
   }
+
+  /** Says why not, if it cannot. */
+  async #putBack({ edit, undo }: Step): Promise<string | undefined> {
+    if (!undo) return undefined;
+    if (!this.#hold.mayRevert(edit))
+      return edit.isProvenIdle ? undefined : 'putting it back could erase a later change';
+    return this.#hold.revert(edit, undo).then(
+      () => undefined,
+      (thrown: unknown) => `its undo failed: ${messageOf(thrown)}`,
+    );
+  }
+}
+
+function fenceOf(name: string, mayGoOn: () => boolean): UndoFence {
+  return {
+    assertHeld() {
+      if (!mayGoOn()) throw changedSince(name);
+    },
+  };
 }
 
 const NO_UNDO_FUNCTION =

@@ -1,43 +1,51 @@
-import { CohabitError, messageOf, type Undone } from '@cohabit/envelope-protocol';
-import type { Hold } from '@cohabit/write-guard';
-import { sentence } from '../request.js';
+import { CohabitError, messageOf, type Undone, type UndoParams } from '@cohabit/envelope-protocol';
+import type { Edit, Hold } from '@cohabit/write-guard';
+import { amended, sentence } from '../request.js';
 import type { RunningCall } from '../running-call.js';
-import { unchangedUnless } from './failure.js';
+import { changedSince, throwIfRefused } from './failure.js';
 import type { Entry, Stacks } from './history.js';
-import type { Step } from './transaction.js';
 
 /** Takes back the newest entry, for its writer or for the person. */
-export async function undo(stacksOf: () => Stacks, hold: Hold, call: RunningCall): Promise<Undone> {
+export async function undo(
+  stacksOf: () => Stacks,
+  { skip }: UndoParams,
+  hold: Hold,
+  call: RunningCall,
+): Promise<Undone> {
   // Asked anew after each wait, because the writer's earlier writes end first.
   let stacks = stacksOf();
   let entry: Entry = [];
-  const edits = (): Step['edit'][] => {
-    entry = (stacks = stacksOf()).toUndo();
-    return entry.flatMap((step) => (step.undo ? step.edit : []));
+  let skipped = 0;
+  const edits = (): Edit[] => {
+    for (stacks = stacksOf(); ; skipped++) {
+      const left = (entry = stacks.toUndo()).flatMap((step) => (step.undo ? step.edit : []));
+      if (!skip || !left.some((edit) => edit.laterChange())) return left;
+      stacks.giveUp();
+    }
   };
-  unchangedUnless(await hold.revisit(edits, 'undo'));
+  throwIfRefused(await hold.revisit(edits, 'undo'));
   call.throwIfAborted();
 
   // From here on it does not stop for a cancel, which would leave a transaction half undone.
   for (const step of entry.toReversed()) {
     const { name, edit, undo: putBack } = step;
     if (!putBack) continue;
-    if (!hold.mayRevert(edit)) {
-      const message = `Cannot undo ${name}: someone else has taken over or changed what it wrote. ${stateOf(entry)}`;
-      throw new CohabitError('undo_conflict', message);
-    }
-    call.hasOutcome = true;
-    step.undo = undefined;
     try {
+      if (!hold.mayRevert(edit)) throw changedSince(name);
+      call.hasOutcome = true;
+      step.undo = undefined;
       await hold.revert(edit, putBack);
     } catch (cause) {
       step.undo = putBack;
+      if (cause instanceof CohabitError && cause.reason === 'undo_conflict')
+        throw amended(cause, `${cause.message} ${stateOf(entry)}`);
       const message = `The undo of ${name} failed, and may be partly done: ${sentence(messageOf(cause))} ${stateOf(entry)}`;
       throw new CohabitError('handler_failed', message, {}, { cause });
     }
   }
   stacks.markUndone(entry);
-  return { undone: entry.map(({ name }) => name), remaining: stacks.done.length };
+  const undone = entry.map(({ name }) => name);
+  return { undone, remaining: stacks.done.length, ...(skip && { skipped }) };
 }
 
 function stateOf(entry: Entry): string {

@@ -5,6 +5,7 @@ import {
   type Redone,
   type TransactParams,
   type Undone,
+  type UndoParams,
   type Writer,
 } from '@cohabit/envelope-protocol';
 import { PERSON, type Hold, type WriteGuard } from '@cohabit/write-guard';
@@ -13,7 +14,7 @@ import type { MethodTable } from '../method-table.js';
 import { checkedParams } from '../params.js';
 import { failureOf, granted, type Request } from '../request.js';
 import { RunningCall } from '../running-call.js';
-import { explained, unchangedUnless } from './failure.js';
+import { explained, throwIfRefused } from './failure.js';
 import { dispose, type Entry, type History } from './history.js';
 import { Transaction, type Write } from './transaction.js';
 import { undo } from './undo.js';
@@ -55,9 +56,13 @@ export class Writes {
       else this.#history.of(writer).push(steps, redoes);
       return results;
     } catch (error) {
-      const left = steps.find(({ edit }) => edit.hasChanged);
-      if (left) this.#seal(writer, steps, `a call of ${left.name} failed and was left partly done`);
-      else dispose(steps);
+      const left = steps.filter(({ edit }) => edit.hasChanged);
+      dispose(steps.filter(({ edit }) => !edit.hasChanged));
+      const final = left.find((step) => !step.undo);
+      if (final) this.#seal(writer, left, `${final.name} failed, and was left partly done`);
+      // What a rollback had to leave can still be undone, and never redone.
+      else if (left.length > 0)
+        this.#history.of(writer).push(left.map((step) => ({ ...step, paramsText: '' })));
       throw error;
     } finally {
       if (!this.#guard.knows(writer)) this.#history.left(writer);
@@ -73,14 +78,14 @@ export class Writes {
     return this.perform(await this.#checked(calls, request), request);
   }
 
-  undo({ writer, hold, call }: HeldRequest): Promise<Undone> {
-    return undo(() => this.#history.peek(writer), hold, call);
+  undo(params: UndoParams, { writer, hold, call }: HeldRequest): Promise<Undone> {
+    return undo(() => this.#history.peek(writer), params, hold, call);
   }
 
-  async undoForPerson(writer: Writer): Promise<Undone> {
+  async undoForPerson(writer: Writer, params: UndoParams): Promise<Undone> {
     const hold = granted(this.#guard.beginWrite(PERSON, { follows: 'all' }));
     try {
-      const undone = await undo(() => this.#history.peek(writer), hold, new RunningCall());
+      const undone = await undo(() => this.#history.peek(writer), params, hold, new RunningCall());
       // The writer must not bring back what the person has taken away.
       this.#history.peek(writer).dropRedos();
       return undone;
@@ -95,7 +100,7 @@ export class Writes {
     const { writer, hold } = request;
     let entry: Entry = [];
     const edits = () => (entry = this.#history.peek(writer).toRedo()).map(({ edit }) => edit);
-    unchangedUnless(await hold.revisit(edits, 'redo'));
+    throwIfRefused(await hold.revisit(edits, 'redo'));
     const calls = entry.map(({ name, paramsText }) => ({
       method: name,
       params: JSON.parse(paramsText),

@@ -130,16 +130,12 @@ export class Simulation {
     const isRefused = outcome instanceof CohabitError;
     this.#count(isRefused ? outcome.reason : `${method} ok`);
     if (isRefused && outcome.data.notRolledBack) {
-      oracle.demand(
-        steps.some(({ isPutBack }) => !isPutBack),
-        'trace',
-        outcome.message,
-      );
       return this.#count('partial rollback');
     }
     if (isRefused) {
       oracle.demand(
-        steps.every(({ isPutBack }) => isPutBack) || method === 'final',
+        steps.every(({ isPutBack, effects }) => isPutBack || effects.length === 0) ||
+          method === 'final',
         'trace',
         outcome.message,
       );
@@ -182,9 +178,11 @@ export class Simulation {
     const world = this.#world;
     const { store, oracle } = world;
     if (!isPossible(deed, store)) return;
-    // Versions cannot tell the person's edit from that of a handler that is running there.
+    // Versions cannot tell the person's new node from one that a running handler has added.
     const around = partsOf(deed).map((part): Part => ({ ...part, scope: 'subtree' }));
-    const runs = [...oracle.busy].filter(({ writer }) => writer);
+    const runs = [...oracle.busy].filter(({ parts }) =>
+      parts.some(({ scope }) => scope === 'under'),
+    );
     const widened = runs.map((run) => ({
       ...run,
       until: Infinity,

@@ -10,7 +10,7 @@ import {
   type Attempt,
   type Refusal,
 } from '../refusals.js';
-import type { Located } from '../tree/region.js';
+import type { Located, Region } from '../tree/region.js';
 import { Unresolvable } from '../tree/tree.js';
 import { isHeld, type Lock } from './lock-table.js';
 import type { Obstacle } from './obstacle.js';
@@ -22,6 +22,8 @@ export interface LockRequest {
   readonly verb: Attempt['verb'];
   /** Asked anew after each wait, since the tree may have changed. */
   locate(): Located[];
+  /** What it asks for, even where that cannot be located. */
+  named?: () => Region[];
   /** Called once nothing is in the way, before anything else can run. */
   grant(regions: Located[]): void;
   readonly waitMs?: number;
@@ -35,6 +37,8 @@ export interface LockRequest {
 
 /** Undefined when granted. */
 export type Locking = Refusal | undefined | Promise<Refusal | undefined>;
+
+const RECHECK_MS = 1000;
 
 type Blocker = { region: Located } & ({ lock: Lock } | { want: Want });
 
@@ -51,6 +55,10 @@ export class Acquisition {
   constructor(parts: Parts, request: LockRequest) {
     this.#parts = parts;
     this.#request = request;
+  }
+
+  get isInLine(): boolean {
+    return this.#waiter !== undefined;
   }
 
   /** For a request that has neither a turn nor a wait. */
@@ -107,10 +115,18 @@ export class Acquisition {
       return undefined;
     } catch (thrown) {
       // An earlier write of the same writer may be about to create the node.
-      const earlier = turn && turns.place(turn);
+      const earlier = turn && !request.isExclusive && turns.creatorFor(turn, () => this.#guess());
       if (earlier) return (this.#leaveLine(), earlier);
       if (thrown instanceof Unresolvable) return refusal('unresolvable_target', thrown.message);
       throw thrown;
+    }
+  }
+
+  #guess(): Region[] {
+    try {
+      return this.#request.named?.() ?? [];
+    } catch {
+      return [];
     }
   }
 
@@ -146,13 +162,17 @@ export class Acquisition {
     if (!this.#waiter) {
       if (queue.waiters.size >= limits.maxWaiters) return tooManyWaiters(limits.maxWaiters);
       this.#waiter = queue.join(actor, since + waitMs, this.#wake);
-      const giveUp = (): void => ((this.#isOverdue = true), this.#wake());
-      this.#cancelTimer = clock.after(leftMs, giveUp, true);
     }
     queue.want(this.#waiter, regions);
     // Behind the nearest waiter, so that a freed lock wakes one of a long line and not all.
     const nearest =
       'want' in blocker ? blocker : (queue.ahead(actor, regions, this.#waiter) ?? blocker);
+    this.#waiter.isBehindWaiter = 'want' in nearest;
+    // A move that nobody announced frees no lock, so the first in line looks again now and then.
+    const sleepMs = 'want' in nearest ? leftMs : Math.min(leftMs, RECHECK_MS);
+    this.#cancelTimer?.();
+    const look = (): void => ((this.#isOverdue = sleepMs === leftMs), this.#wake());
+    this.#cancelTimer = clock.after(sleepMs, look, true);
     return 'want' in nearest ? nearest.want.waiter : nearest.lock;
   }
 

@@ -12,6 +12,8 @@ export type Loss = { to: Lock | 'release' | 'abandonment' };
 /** A running write, or the person's take-over. */
 export interface LockUser {
   lose(loss: Loss): void;
+  /** For another lock, as a transaction may between its steps. */
+  readonly isWaiting?: boolean;
 }
 
 export interface Lock extends Region, Obstacle {

@@ -65,6 +65,16 @@ export class Turns {
     return undefined;
   }
 
+  /** For a turn whose target is unknown: an earlier one that may be about to create it. */
+  creatorFor(turn: Turn, named: () => readonly Region[]): Turn | undefined {
+    const mayCreate = ({ place, scope, turn: other }: Stake): boolean =>
+      other.order < turn.order && (other.isRunning || scope === 'under' || place === null);
+    const creator = this.#lines.get(turn.actor.key)?.index?.find(WHOLE_APP, mayCreate)?.turn;
+    const regions = creator ? [...named(), ...NOWHERE] : [];
+    if (creator && !areSame(turn.stakes, regions)) this.#stake(turn, regions);
+    return creator;
+  }
+
   close(turn: Turn): void {
     this.#stake(turn, []);
     if (!this.#lines.get(turn.actor.key)?.index?.size) this.#lines.delete(turn.actor.key);

@@ -1,5 +1,5 @@
 import type { Actor } from '../actor.js';
-import { areSame, type Located, type Region } from '../tree/region.js';
+import { areSame, outlastsWrite, type Located, type Region } from '../tree/region.js';
 import { OwnedIndex } from '../tree/region-index.js';
 import type { TreeView } from '../tree/tree-view.js';
 import { isHeld, type Lock, type LockTable } from './lock-table.js';
@@ -11,6 +11,8 @@ export interface Waiter extends Obstacle {
   readonly givesUpAt: number;
   readonly wake: () => void;
   wants: Want[];
+  /** An earlier waiter is in its way, and not only a lock. */
+  isBehindWaiter: boolean;
 }
 
 export interface Want extends Region {
@@ -35,10 +37,19 @@ export class WaitQueue {
 
   join(actor: Actor, givesUpAt: number, wake: () => void): Waiter {
     const order = this.#nextOrder++;
-    const waiter: Waiter = { actor, order, givesUpAt, wake, wants: [], sleepers: undefined };
+    const waiter: Waiter = {
+      actor,
+      order,
+      givesUpAt,
+      wake,
+      wants: [],
+      isBehindWaiter: false,
+      sleepers: undefined,
+    };
     this.waiters.add(waiter);
     // A wait of someone whom others wait for can entitle third parties to pass.
-    if (!this.#dependents(actor, new Set(), false).next().done) this.wakeAll();
+    if (!this.#dependents(actor, new Set(), 'passing').next().done)
+      for (const other of this.waiters) if (other.isBehindWaiter) other.wake();
     return waiter;
   }
 
@@ -55,7 +66,7 @@ export class WaitQueue {
     this.want(waiter, []);
     this.waiters.delete(waiter);
     // What it has just locked may entitle its writer's other waits to pass.
-    for (const want of this.#wants.of(waiter.actor)) want.waiter.wake();
+    for (const { waiter: own } of this.#wants.of(waiter.actor)) if (own.isBehindWaiter) own.wake();
   }
 
   /** For what clears a way without freeing a lock, such as a move. Many calls wake each once. */
@@ -76,7 +87,7 @@ export class WaitQueue {
   ): { region: Located; want: Want } | undefined {
     if (this.waiters.size === 0) return undefined;
     const dependents = new Set<Waiter>();
-    const search = this.#dependents(actor, dependents, true);
+    const search = this.#dependents(actor, dependents, 'passing');
     const mustYieldTo = ({ waiter }: Want): boolean => {
       if (self && waiter.order > self.order) return false;
       while (!dependents.has(waiter)) if (search.next().done) return true;
@@ -93,9 +104,9 @@ export class WaitQueue {
   /** A lock in the way whose holder waits, directly or not, for a lock of this writer. */
   deadlockOf(actor: Actor, regions: readonly Located[]): Lock | undefined {
     const stuck = new Set(
-      Array.from(this.#dependents(actor, new Set(), false), (waiter) => waiter.actor.key),
+      Array.from(this.#dependents(actor, new Set(), 'deadlock'), (waiter) => waiter.actor.key),
     );
-    const isStuck = (lock: Lock): boolean => isHeld(lock) && stuck.has(lock.actor.key);
+    const isStuck = (lock: Lock): boolean => willStay(lock) && stuck.has(lock.actor.key);
     for (const region of stuck.size > 0 ? regions : []) {
       const lock = this.#table.blockerOf(actor, region, isStuck);
       if (lock) return lock;
@@ -107,17 +118,22 @@ export class WaitQueue {
    * Gives, and adds to `found`, each waiter that cannot go on until `actor` lets go of a lock.
    * A place in line is no part of a deadlock, since a cycle through one is ended by passing.
    */
-  *#dependents(actor: Actor, found: Set<Waiter>, throughLine: boolean): Generator<Waiter> {
+  *#dependents(
+    actor: Actor,
+    found: Set<Waiter>,
+    purpose: 'passing' | 'deadlock',
+  ): Generator<Waiter> {
+    if (this.#wants.size === this.#wants.of(actor).size) return;
+    const counts = purpose === 'passing' ? isHeld : willStay;
     const holders = new Map([[actor.key, actor]]);
     const earliestAt = new Map<string, number>();
     for (const holder of holders.values()) {
       for (const lock of this.#table.index.of(holder)) {
-        if (this.#wants.size === 0) return;
-        const waiters = isHeld(lock) && !lock.lease.hasExpired ? this.#behind(lock, -1, found) : [];
+        const waiters = counts(lock) && !lock.lease.hasExpired ? this.#behind(lock, -1, found) : [];
         for (const waiter of waiters) {
           holders.set(waiter.actor.key, waiter.actor);
           yield waiter;
-          for (const want of throughLine ? waiter.wants : []) {
+          for (const want of purpose === 'passing' ? waiter.wants : []) {
             const key = `${want.scope} ${want.place}`;
             if ((earliestAt.get(key) ?? Infinity) < waiter.order) continue;
             earliestAt.set(key, waiter.order);
@@ -139,4 +155,10 @@ export class WaitQueue {
     });
     return waiters.toReversed();
   }
+}
+
+/** False for a lock that ends by itself with a handler that is running. */
+function willStay(lock: Lock): boolean {
+  if (lock.fate === 'kept' || (lock.fate === 'undecided' && outlastsWrite(lock))) return true;
+  return isHeld(lock) && [...lock.users].some(({ isWaiting }) => isWaiting);
 }

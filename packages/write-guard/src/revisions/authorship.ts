@@ -4,22 +4,24 @@ import type { TreeView } from '../tree/tree-view.js';
 import type { ChangeLog } from './change-log.js';
 import type { Difference, Survey } from './survey.js';
 
-/** One handler, or one undo, while it runs. */
-export interface Run {
+/** A running handler or undo, which may be the author of a change. */
+export interface Author {
   readonly actor: Actor;
   readonly regions: readonly Region[];
   /** What the app said that it changed. */
   readonly announced: Region[];
   /** The person may be editing the same nodes, so it no longer explains their versions. */
   isTakenOver: boolean;
+  /** Whether `assertHeld` has let it go on, which is its sign that it is about to change things. */
+  hasPassedFence: boolean;
 }
 
 /** Decides who made a change: a running write, or else the person. */
 export class Authorship {
-  readonly running = new Set<Run>();
+  readonly running = new Set<Author>();
   /** The run whose handler is on the stack. */
-  acting: Run | undefined;
-  #resumed: Run | undefined;
+  acting: Author | undefined;
+  #resumed: Author | undefined;
   readonly #view: TreeView;
   readonly #survey: Survey;
   readonly #log: ChangeLog;
@@ -30,7 +32,7 @@ export class Authorship {
     this.#log = log;
   }
 
-  act<Result>(run: Run, handler: () => Result): Result {
+  act<Result>(run: Author, handler: () => Result): Result {
     const outer = this.acting;
     this.acting = run;
     try {
@@ -40,33 +42,58 @@ export class Authorship {
     }
   }
 
-  /** An async handler has gone on. No event of the person's can come before the next microtask. */
-  resume(run: Run): void {
-    if (!this.#resumed) queueMicrotask(() => (this.#resumed = undefined));
+  /** The handler that is on the stack, or has just passed its fence. */
+  get current(): Author | undefined {
+    return this.acting ?? this.#resumed;
+  }
+
+  /** An async handler has passed its fence. No event of the person's comes before the next microtask. */
+  resume(run: Author): void {
+    // Before it renews them itself, as it may in a nested store.
+    for (const region of run.regions) this.notice(this.#nodeOf(region));
+    queueMicrotask(() => this.endResumption());
     this.#resumed = run;
+  }
+
+  /** What the handler has done since its fence explains the new versions of its ancestors. */
+  endResumption(): void {
+    const run = this.#resumed;
+    this.#resumed = undefined;
+    for (const region of this.#survey.hasVersions ? (run?.regions ?? []) : []) {
+      this.#survey.compare(this.#nodeOf(region), false, (difference) => {
+        const isAbove = difference.isAbove || region.scope === 'under';
+        return isAbove ? this.absorb(difference, run) : this.report(difference);
+      });
+    }
   }
 
   /** Records the edits that only `versionOf` shows. `listsChildren` notes their places even without. */
   notice(region: Located, listsChildren = false): void {
+    this.endResumption();
     this.#survey.compare(region, listsChildren || this.#survey.hasVersions, this.report);
   }
 
   readonly report = (difference: Difference): boolean => {
     if (this.isPending(difference)) return false;
-    if (!this.#survey.hasVersions) return true;
-    // In a nested store, a write renews the versions of all its ancestors.
-    const isBelow = (region: Region): boolean =>
-      this.#view.locate(region).path.includes(difference.place);
-    const run = difference.kind === 'edited' ? this.#findRun(isBelow) : undefined;
-    this.record(run?.actor ?? PERSON_ACTOR, difference);
+    if (this.#survey.hasVersions) this.record(PERSON_ACTOR, difference);
     return true;
   };
 
+  /** Takes an ancestor's new version as this run's doing, unless another is at work on that node. */
+  absorb(difference: Difference, run: Author | undefined): boolean {
+    return difference.kind === 'edited'
+      ? !this.isPending(difference, run)
+      : this.report(difference);
+  }
+
   /** Whether a run may have caused it, and will account for it when it ends. */
-  isPending(difference: Difference, except?: Run): boolean {
+  isPending(difference: Difference, except?: Author): boolean {
     if (this.running.size <= (except ? 1 : 0)) return false;
-    const node = this.#view.locate({ place: difference.place, scope: 'only' });
-    return !!this.#findRun((region) => mayCause(region, node, difference), except);
+    const node = this.#nodeOf(difference);
+    const isCause = (region: Region): boolean => mayCause(region, node, difference);
+    for (const run of this.running)
+      if (run !== except && !run.isTakenOver && run.regions.some(isCause)) return true;
+    return false;
   }
 
   /** The app says that a region has changed. Without an actor, it is the person's or a run's. */
@@ -89,13 +116,11 @@ export class Authorship {
     this.#log.edit(actor, difference);
   }
 
-  #findRun(test: (region: Region) => boolean, except?: Run): Run | undefined {
-    for (const run of this.running)
-      if (run !== except && !run.isTakenOver && run.regions.some(test)) return run;
-    return undefined;
+  #nodeOf({ place }: Region): Located {
+    return this.#view.locate({ place, scope: 'only' });
   }
 
-  #resumedAt(region: Located): Run | undefined {
+  #resumedAt(region: Located): Author | undefined {
     const run = this.#resumed;
     if (!run || !this.running.has(run)) return undefined;
     const isTouched = (own: Region): boolean => {

@@ -109,10 +109,13 @@ export class ChangeLog {
     this.forgottenMoveAt = stamp.at;
   }
 
+  hasChangeByOther(actor: Actor, since: number): boolean {
+    return (latestByOther(this.#anywhere, actor)?.at ?? 0) > since;
+  }
+
   /** A trace that overlaps the region and passes `test`. Some older than `since` are skipped. */
   find(region: Located, actor: Actor, since: number, test: TraceTest): Trace | undefined {
-    const latest = latestByOther(this.#anywhere, actor)?.at ?? 0;
-    if (latest < since) return undefined;
+    if (!this.hasChangeByOther(actor, since)) return undefined;
     return (
       this.findOnPath(region, test) ??
       (region.scope === 'subtree' ? this.#findBelow(region.place, since, test) : undefined)

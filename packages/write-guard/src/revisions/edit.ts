@@ -1,23 +1,20 @@
 import type { Actor } from '../actor.js';
 import { overlap, type Located, type Place, type Region } from '../tree/region.js';
-import { regionsOf, type Target } from '../tree/target.js';
-import type { Run } from './authorship.js';
 import { latestByOther, type Trace } from './change-log.js';
-import { accountForUnnamed, footprintOf, type Change, type Footprint } from './footprint.js';
+import { accountForUnnamed, type Change, type Footprint } from './footprint.js';
 import type { Finding, Revisions } from './revisions.js';
+import { Run, type RunHooks } from './run.js';
 
-export interface EditOptions {
-  /** Names the nodes that the handler made. */
-  creates?: (result: unknown) => Target;
+export interface EditOptions extends Pick<RunHooks, 'creates'> {
   /** Keeps it fit for an undo after its hold has finished, until `dispose`. */
   keep?: boolean;
 }
 
 export interface RunListener {
   /** The handler has reached its first await. */
-  suspended(): void;
+  suspended: () => void;
   /** It has ended, and reached this far beyond its target. */
-  spread(regions: readonly Region[]): void;
+  spread: (regions: readonly Region[]) => void;
 }
 
 /** One handler's change: from the check before it, through its record, to its undo. */
@@ -29,12 +26,16 @@ export class Edit {
   unnamed: readonly Region[] = [];
   /** Whether anything of it is known to be in effect. */
   hasChanged = false;
+  /** It stopped before its first fence, and the versions show that it changed nothing. */
+  isProvenIdle = false;
+  /** Its handler outlasted the grace, and may still change things. */
+  wasAbandoned = false;
+  /** Since it, or its undo, began. The person's edits there may not show yet. */
   isTakenOver = false;
   readonly #revisions: Revisions;
   readonly #target: readonly Region[];
-  readonly #creates: EditOptions['creates'];
   /** Dropped once used, so that a kept edit does not keep its hold alive. */
-  #listener: RunListener | undefined;
+  #setup: (EditOptions & { listener: RunListener }) | undefined;
   #announced: readonly Region[] = [];
   #unrecorded: Change[] = [];
   /** What takes its edits out of the log again. Undefined until it is committed. */
@@ -43,7 +44,6 @@ export class Edit {
   #isKept: boolean;
   #since: number;
   #run: Run | undefined;
-  #abandon: ((reason: Error) => void) | undefined;
 
   constructor(
     revisions: Revisions,
@@ -55,32 +55,39 @@ export class Edit {
     this.#revisions = revisions;
     this.actor = actor;
     this.#target = target.map(({ place, scope }) => ({ place, scope }));
-    this.#creates = options.creates;
     this.#isKept = options.keep ?? false;
-    this.#listener = listener;
+    this.#setup = { creates: options.creates, listener };
     this.#since = revisions.log.tick();
     this.#extendReach(this.#target);
     revisions.retain();
   }
 
   run<Result>(handler: () => Result): Promise<Awaited<Result>> {
-    return this.#perform(this.actor, this.#target, handler, this.#creates, (footprint) => {
-      this.#announced = this.#run?.announced ?? [];
-      this.unnamed = footprint.unnamed;
-      if (addsUnnamed(this.#target, this.#creates))
-        accountForUnnamed(this.unnamed, 'added', this.#revisions);
-      this.#extendReach([...footprint.spread, ...footprint.unnamed]);
-      this.#listener?.spread(footprint.spread);
-      this.#listener = undefined;
-      this.#note(footprint.changes);
-    });
+    const run = (this.#run = new Run(this.#revisions, this.actor, this.#target));
+    const { creates, listener } = this.#setup ?? {};
+    this.#setup = undefined;
+    const onEnd = ({ changes, spread, unnamed }: Footprint): void => {
+      this.#run = undefined;
+      this.#announced = run.announced;
+      this.wasAbandoned = run.wasAbandoned;
+      const { survey } = this.#revisions;
+      const isWatched = this.#target.every((region) => survey.showsEditsTo(region));
+      this.isProvenIdle = isWatched && changes.length === 0 && !run.hasPassedFence;
+      this.unnamed = unnamed;
+      if (addsUnnamed(this.#target, creates)) accountForUnnamed(unnamed, 'added', this.#revisions);
+      this.#extendReach([...spread, ...unnamed]);
+      listener?.spread(spread);
+      this.#note(changes);
+    };
+    return run.perform(handler, { creates, onSuspend: listener?.suspended, onEnd });
   }
 
   /** Runs what puts things back. If that throws, the edit counts as still in effect. */
   async revert(actor: Actor, undo: () => unknown): Promise<void> {
+    const { log } = this.#revisions;
     const regions = this.reach.filter((region) => !this.unnamed.includes(region));
-    await this.#perform(actor, regions, undo, undefined, ({ changes }, succeeded) => {
-      const { log } = this.#revisions;
+    const onEnd = ({ changes }: Footprint, succeeded: boolean): void => {
+      this.#run = undefined;
       accountForUnnamed(this.unnamed, 'deleted', this.#revisions);
       if (!succeeded) return this.#note(changes, actor);
       if (this.#takeBacks) {
@@ -93,7 +100,8 @@ export class Edit {
       } else this.#unrecorded = this.#unrecorded.concat(changes);
       this.#isReverted = true;
       this.hasChanged = false;
-    });
+    };
+    await (this.#run = new Run(this.#revisions, actor, regions)).perform(undo, { onEnd });
   }
 
   /** Someone else's change to its reach since it began, or since it was undone. */
@@ -109,32 +117,38 @@ export class Edit {
     return this.#changeIn(regions);
   }
 
-  /** After an await: what someone else has announced for its target meanwhile, if anything. */
-  resume(): Finding | undefined {
-    const { view, authorship } = this.#revisions;
+  /** After an await: what someone else has done to its target meanwhile, if anything. */
+  changeMeanwhile(): Finding | undefined {
+    const { view } = this.#revisions;
+    this.noticePerson();
     const nodes = this.#target.filter(({ scope }) => scope !== 'under');
-    const change = this.#changeIn(nodes.map((region) => view.locate(region)));
-    if (!change && this.#run) authorship.resume(this.#run);
-    return change;
+    return this.#changeIn(nodes.map((region) => view.locate(region)));
+  }
+
+  noticePerson(): void {
+    this.#run?.noticePerson();
+  }
+
+  /** The handler has passed a fence, and what changes next is its doing. */
+  resume(): void {
+    if (!this.#run) return;
+    this.#run.hasPassedFence = true;
+    this.#revisions.authorship.resume(this.#run);
   }
 
   addsTo(parent: Place): boolean {
     return this.#target.some(({ place, scope }) => scope === 'under' && place === parent);
   }
 
-  overlaps(other: Located): boolean {
-    return this.reach.some((region) => overlap(this.#revisions.view.locate(region), other));
-  }
-
   noteTakeOver(taken: Located): void {
-    if (!this.overlaps(taken)) return;
+    const { view } = this.#revisions;
+    if (!this.reach.some((region) => overlap(view.locate(region), taken))) return;
     this.isTakenOver = true;
     if (this.#run) this.#run.isTakenOver = this.#revisions.survey.hasVersions;
   }
 
-  /** Stops waiting for a handler that has outlasted its locks. */
   abandon(): void {
-    this.#abandon?.(new Error('It lost its lock, and did not stop in time.'));
+    this.#run?.abandon?.();
   }
 
   /** Puts it on record. One that was rolled back outdates only reads that may have seen it. */
@@ -162,46 +176,6 @@ export class Edit {
   #release(): void {
     for (const { place } of this.reach) this.#revisions.view.unpin(place);
     this.#revisions.release();
-  }
-
-  async #perform<Result>(
-    actor: Actor,
-    regions: readonly Region[],
-    handler: () => Result,
-    creates: EditOptions['creates'],
-    onEnd: (footprint: Footprint, succeeded: boolean) => void,
-  ): Promise<Awaited<Result>> {
-    const { authorship } = this.#revisions;
-    const run: Run = { actor, regions, announced: [], isTakenOver: false };
-    const ending = { succeeded: false, wasAsync: false, created: new Array<Region>() };
-    authorship.running.add((this.#run = run));
-    try {
-      const returned = authorship.act(run, handler);
-      ending.wasAsync = !isSettled(returned);
-      if (ending.wasAsync) this.#listener?.suspended();
-      const result = isSettled(returned) ? returned : await this.#unlessAbandoned(returned, run);
-      ending.succeeded = true;
-      ending.created = creates ? regionsOf(creates(result)) : [];
-      return result;
-    } finally {
-      onEnd(footprintOf(run, ending, this.#revisions), ending.succeeded);
-      authorship.running.delete(run);
-      this.#run = this.#abandon = undefined;
-    }
-  }
-
-  #unlessAbandoned<Result>(returned: Result, run: Run): Promise<Awaited<Result>> {
-    return new Promise((resolve, reject) => {
-      const finished = Promise.resolve(returned);
-      finished.then(resolve, reject);
-      this.#abandon = (reason) => {
-        // It may have changed any of its target by now, and may yet do so.
-        run.announced.push(...run.regions);
-        const recordLate = (): void => this.#revisions.changed(run.regions, run.actor);
-        finished.then(recordLate, () => undefined);
-        reject(reason);
-      };
-    });
   }
 
   #note(changes: Change[], actor = this.actor): void {
@@ -245,9 +219,4 @@ export class Edit {
 /** Such a write is credited with each new child, so the person's must be found before it runs. */
 export function addsUnnamed(target: readonly Region[], creates: unknown): boolean {
   return !creates && target.every(({ scope }) => scope === 'under');
-}
-
-function isSettled<Value>(value: Value): value is Awaited<Value> & Value {
-  const isObject = typeof value === 'object' && value !== null;
-  return !(isObject && 'then' in value && typeof value.then === 'function');
 }

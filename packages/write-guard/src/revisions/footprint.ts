@@ -1,5 +1,5 @@
 import { WHOLE_APP, type Place, type Region } from '../tree/region.js';
-import type { Run } from './authorship.js';
+import type { Author } from './authorship.js';
 import type { Revisions } from './revisions.js';
 import type { Difference } from './survey.js';
 
@@ -26,18 +26,20 @@ export interface Ending {
 }
 
 /** Takes stock right after a run, which explains the differences within its target. */
-export function footprintOf(run: Run, ending: Ending, revisions: Revisions): Footprint {
+export function footprintOf(run: Author, ending: Ending, revisions: Revisions): Footprint {
   const { view, survey, authorship } = revisions;
   const { succeeded, wasAsync, created } = ending;
   const footprint: Footprint = { changes: [], spread: [...created], unnamed: [] };
   const { changes, spread, unnamed } = footprint;
 
+  authorship.endResumption();
   const account = (region: Region, difference: Difference): boolean => {
     const { place, kind, formerParent } = difference;
     if (run.isTakenOver) return authorship.report(difference);
     if (difference.isAbove || region.scope === 'under') {
-      // During an await the person may have edited an ancestor too, so others must look again.
-      return (kind === 'edited' && !wasAsync) || authorship.report(difference);
+      // In a nested store a write renews its ancestors. During an await, so may the person.
+      const isOwn = !wasAsync || (!difference.isAbove && !run.hasPassedFence);
+      return isOwn ? authorship.absorb(difference, run) : authorship.report(difference);
     }
     // Another write may have come to a node that this one made, before this one has ended.
     if (kind !== 'added' && authorship.isPending(difference, run)) return false;
@@ -60,16 +62,20 @@ export function footprintOf(run: Run, ending: Ending, revisions: Revisions): Foo
     place !== null && view.isFlat(place) ? WHOLE_APP : { place, scope: 'subtree' };
   if (!succeeded) {
     // It may have added a node before an await, and others may have found that since.
-    if (wasAsync)
-      unnamed.push(...run.regions.filter(({ scope }) => scope === 'under').map(widened));
+    for (const region of wasAsync ? run.regions : [])
+      if (region.scope === 'under') unnamed.push(widened(region));
     return footprint;
   }
-  const nodes = [...run.regions, ...spread].filter(({ scope }) => scope !== 'under');
+  // A node that now lies under a parent is the addition, and stands for it.
+  const parents = new Set<Place>();
+  for (const node of run.regions.some(({ scope }) => scope === 'under')
+    ? [...run.regions, ...spread]
+    : [])
+    if (node.scope !== 'under')
+      for (const place of view.locate(node).path.slice(1)) parents.add(place);
   for (const region of [...run.regions, ...created]) {
     const { place, scope } = region;
-    // A node that now lies under it is the addition, and stands for it.
-    const isAdded = (node: Region): boolean => view.locate(node).path.includes(place, 1);
-    if (scope === 'under' && nodes.some(isAdded)) continue;
+    if (scope === 'under' && parents.has(place)) continue;
     changes.push({ region });
     if (scope === 'under' && created.length === 0) unnamed.push(widened(region));
   }

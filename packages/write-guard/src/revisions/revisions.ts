@@ -1,6 +1,7 @@
 import type { Actor } from '../actor.js';
 import type { GuardLimits } from '../limits.js';
-import { WHOLE_APP, type Located, type Region } from '../tree/region.js';
+import { nameOf } from '../tree/target.js';
+import { covers, WHOLE_APP, type Located, type Region } from '../tree/region.js';
 import type { TreeView } from '../tree/tree-view.js';
 import { Authorship } from './authorship.js';
 import { ChangeLog, latestByOther, type Stamp, type Trace } from './change-log.js';
@@ -44,14 +45,19 @@ export class Revisions {
   }
 
   /** It must `depart` in the end. */
-  arrive(actor: Actor): Arrival {
-    const arrival = { actor, sightings: this.#sightingsOf(actor), at: this.log.tick() };
-    arrival.sightings.arrivals.add(arrival.at);
+  arrive(actor: Actor, pendingReads = 0): Arrival {
+    const sightings = this.#sightingsOf(actor);
+    const arrival = {
+      actor,
+      sightings,
+      at: sightings.beforeReads(pendingReads) ?? this.log.tick(),
+    };
+    sightings.arrivals.add(arrival);
     return arrival;
   }
 
-  depart({ sightings, at }: Arrival): void {
-    sightings.arrivals.delete(at);
+  depart(arrival: Arrival): void {
+    arrival.sightings.arrivals.delete(arrival);
   }
 
   #sightingsOf(actor: Actor): Sightings {
@@ -74,17 +80,15 @@ export class Revisions {
     const at = log.tick();
     sightings.runningReads++;
     return {
-      abandon() {
-        sightings.runningReads--;
-      },
+      abandon: () => sightings.endRead(log.tick()),
       finish: (shown) => {
-        sightings.runningReads--;
         if (this.writers.get(actor.key)?.sightings !== sightings) return () => {};
         if (shown && (regions ?? [WHOLE_APP]).some((region) => survey.cannotList(region)))
           survey.discover(shown(), authorship.report);
         const now = log.tick();
+        sightings.endRead(now);
         const takeBacks = (regions ?? [undefined]).map((each) => sightings.markRead(each, at, now));
-        sightings.refusedAt.clear();
+        if (regions?.length !== 0) sightings.refusedAt.clear();
         this.trim();
         return () => takeBacks.forEach((takeBack) => takeBack());
       },
@@ -105,8 +109,15 @@ export class Revisions {
       // A read since it came cannot make it fresh. It can show that the writer is not writing blind.
       const trace = asOf(at) ?? (sightings.lastReadUntil > at ? asOf(Infinity) : undefined);
       if (trace) return this.findingOf(region, trace, latestByOther(trace.touches, actor));
-      if (needsRead && sightings.timeOf(sightings.covering(region), at) === 0)
-        return { region, cause: 'unread' };
+      if (!needsRead || sightings.timeOf(sightings.covering(region), at) > 0) continue;
+      // No read of the app may cover a wide target. Once told, a read of part of it must do.
+      const { toldToRead } = sightings;
+      const toldAt = toldToRead.get(region.place);
+      if (toldAt && sightings.marks.find(region, ({ read }) => read.at > toldAt && read.until < at))
+        continue;
+      if (toldToRead.size >= this.#limits.maxSeenPerWriter) toldToRead.clear();
+      toldToRead.set(region.place, toldAt ?? at);
+      return { region, cause: 'unread' };
     }
     return undefined;
   }
@@ -115,6 +126,16 @@ export class Revisions {
     return stamp?.actor && trace !== this.log.forgotten
       ? { region, cause: 'changed', by: stamp.actor, node: trace }
       : { region, cause: 'forgotten' };
+  }
+
+  /** The part that a read must cover: the smaller of the target and what was changed. */
+  nameOfUnseen(finding: Finding): string {
+    const { view } = this;
+    const isInside =
+      finding.cause === 'changed' && covers(finding.region, view.locate(finding.node));
+    const { place, scope } = isInside ? finding.node : finding.region;
+    const isWide = scope !== 'only' && place !== null && !view.descendantsOf(place, 0);
+    return nameOf(place) + (isWide ? ' and all under it' : '');
   }
 
   changed(regions: readonly Region[], actor?: Actor): void {

@@ -7,16 +7,21 @@ interface Read {
   readonly at: number;
   readonly until: number;
   /** What counts for a write that arrived before `until`, and so cannot rest on this read. */
-  readonly prior?: Read;
+  prior: Read | undefined;
+  /** At most how many come before it. */
+  depth: number;
 }
 
-const UNREAD: Read = { at: 0, until: 0 };
+const UNREAD: Read = { at: 0, until: 0, prior: undefined, depth: 0 };
 
 export interface Mark extends Region {
   read: Read;
   writtenAt: number;
   readonly firstAt: number;
 }
+
+/** Of more reads that are unanswered when a write is sent, the older ones count as seen. */
+const MAX_PENDING_READS = 32;
 
 const nothing = (): void => {};
 
@@ -25,8 +30,10 @@ export class Sightings {
   readonly marks: RegionIndex<Mark>;
   /** Where it was refused as stale since its last read. */
   readonly refusedAt = new Set<Place>();
-  /** When each of its unfinished writes arrived, oldest first. */
-  readonly arrivals = new Set<number>();
+  /** Its unfinished writes. */
+  readonly arrivals = new Set<{ at: number }>();
+  /** When it was told that it must read a place before it writes there. */
+  readonly toldToRead = new Map<Place, number>();
   runningReads = 0;
   lastReadUntil = 0;
   firstSeenAt = Infinity;
@@ -37,6 +44,8 @@ export class Sightings {
    * at every node. It may have shown nothing, so it never replaces a read that named the node.
    */
   readonly #glance = { read: UNREAD };
+  /** When its latest reads ended, which is the order in which their answers travel. */
+  readonly #readEnds: number[] = [];
   readonly #view: TreeView;
   readonly #maxSize: number;
   #isClosed = false;
@@ -46,6 +55,18 @@ export class Sightings {
     this.#view = view;
     this.#maxSize = maxSize;
     this.since = since;
+  }
+
+  endRead(time: number): void {
+    this.runningReads--;
+    if (this.#readEnds.push(time) > MAX_PENDING_READS) this.#readEnds.shift();
+  }
+
+  /** A time just before the end of its last `count` reads, if any of those has ended. */
+  beforeReads(count: number): number | undefined {
+    const ended = Math.min(count - this.runningReads, this.#readEnds.length);
+    const time = ended > 0 ? this.#readEnds.at(-ended) : undefined;
+    return time && time - 1;
   }
 
   /** Without a region it is a glance. */
@@ -58,8 +79,10 @@ export class Sightings {
     const read = (seen.read = {
       at: Math.max(at, before.at),
       until,
-      prior: this.#stillNeeded(before),
+      prior: before,
+      depth: before.depth + 1,
     });
+    this.#prune(read);
     return () => {
       if (seen.read === read) seen.read = before;
       if (mark) this.#dropIfBlank(mark);
@@ -106,13 +129,22 @@ export class Sightings {
     for (const mark of Array.from(this.marks)) this.#remove(mark);
   }
 
-  /** Of a read and those before it, the ones that an unfinished write may rest on. */
-  #stillNeeded(latest: Read): Read | undefined {
-    if (this.arrivals.size === 0) return undefined;
-    const needed = new Set(Array.from(this.arrivals, (arrival) => readBefore(arrival, latest)));
-    let prior: Read | undefined;
-    for (const { at, until } of needed) prior = { at, until, prior };
-    return prior;
+  /** Drops those before `latest` on which no write can rest any more. */
+  #prune(latest: Read): void {
+    if (latest.depth < 2 * (MAX_PENDING_READS + this.arrivals.size)) return;
+    const times = Array.from(this.arrivals, ({ at }) => at).toSorted((one, other) => one - other);
+    let kept = latest;
+    let count = 0;
+    for (let read = latest.prior; read; read = read.prior) {
+      let isNeeded = count < MAX_PENDING_READS;
+      for (; read.until <= (times.at(-1) ?? -1); times.pop()) isNeeded = true;
+      if (!isNeeded) continue;
+      kept.prior = read;
+      kept = read;
+      count++;
+    }
+    kept.prior = undefined;
+    latest.depth = count;
   }
 
   #markFor(region: Region, firstAt: number): Mark | undefined {
@@ -149,7 +181,7 @@ export class Sightings {
     if (!whole) return;
     whole.writtenAt ||= since;
     if (whole.read === UNREAD && evicted.some(({ read }) => read !== UNREAD))
-      whole.read = { at: since, until: since };
+      whole.read = { at: since, until: since, prior: undefined, depth: 0 };
   }
 }
 

@@ -30,6 +30,7 @@ export function unseenChange(
   const overTarget = sightings.covering(target);
   const wholeSeenAt = latestOf(overTarget, arrival);
   const since = wholeSeenAt || sightings.since;
+  if (!log.hasChangeByOther(actor, since)) return undefined;
   const onPath = new Set(target.path);
   let hasWideChange = false;
 

@@ -25,6 +25,8 @@ export interface Difference extends Region {
 /** Answers whether the difference is accounted for. If not, it is reported again next time. */
 export type Report = (difference: Difference) => boolean;
 
+const NOTHING: readonly string[] = [];
+
 /** The version and parent that each node had when it was last looked at. */
 export class Survey {
   readonly #view: TreeView;
@@ -65,7 +67,7 @@ export class Survey {
     if (!this.#follows(place)) return;
     for (const id of path.toReversed()) if (id !== null) this.#look(id, id !== place, report);
     if (scope !== 'subtree') return;
-    if (place !== null) return this.#descend(new Set([place]), listsChildren, report);
+    if (place !== null) return this.#descend(new Set<string>().add(place), listsChildren, report);
 
     const roots = listsChildren ? this.#view.liveRoots() : undefined;
     const tops = new Set(roots);
@@ -73,6 +75,10 @@ export class Survey {
     for (const id of tops) this.#lookWherever(id, report);
     if (roots) this.#areRootsListed = true;
     this.#descend(tops, listsChildren, report);
+  }
+
+  showsEditsTo({ place, scope }: Region): boolean {
+    return this.hasVersions && place !== null && !isPath(place) && scope !== 'under';
   }
 
   /** Whether the node has moved since it was last looked at. */
@@ -117,17 +123,20 @@ export class Survey {
   #descend(queue: Set<string>, listsChildren: boolean, report: Report): void {
     const view = this.#view;
     for (const id of queue) {
-      const remembered = Array.from(view.lastPlaces.childrenOf(id) ?? [], (child) => child.id);
       const known = this.#known.get(id);
       const isLive = known?.parent !== undefined;
       const children = listsChildren && isLive ? view.liveChildrenOf(id) : undefined;
-      for (const child of children ?? []) {
+      let listed = 0;
+      for (const child of children ?? NOTHING) {
         if (queue.has(child) || view.liveParentOf(child) !== id) continue;
         this.#look(child, false, report);
         queue.add(child);
+        listed++;
       }
       if (known && children) known.isListed = true;
-      for (const child of remembered) {
+      // The rest have left, been deleted, or cannot be listed.
+      if (view.lastPlaces.childCountOf(id) <= listed) continue;
+      for (const { id: child } of Array.from(view.lastPlaces.childrenOf(id) ?? [])) {
         if (queue.has(child)) continue;
         const hasStayed = view.parentOf(child) === id;
         if (hasStayed) queue.add(child);

@@ -24,6 +24,10 @@ export class LastPlaces {
     return entry && (entry.parent?.id ?? null);
   }
 
+  childCountOf(id: string): number {
+    return this.#entries.get(id)?.children?.size ?? 0;
+  }
+
   childrenOf(id: string): Iterable<{ id: string }> | undefined {
     const children = this.#entries.get(id)?.children;
     return children?.size ? children.values() : undefined;

@@ -60,12 +60,12 @@ export class RegionIndex<Entry extends Region> {
   /** Like `find`, at the region's own place and above it. */
   findOnPath(region: Located, test: (entry: Entry) => boolean): Entry | undefined {
     for (const place of region.path) {
-      const found = this.#byPlace.get(place)?.findLast((entry) => {
+      const entries = this.at(place);
+      for (let n = entries.length - 1, entry; n >= 0 && (entry = entries[n]); n--) {
         const overlaps =
           place === region.place ? scopesOverlap(entry, region) : entry.scope === 'subtree';
-        return overlaps && test(entry);
-      });
-      if (found) return found;
+        if (overlaps && test(entry)) return entry;
+      }
     }
     return undefined;
   }

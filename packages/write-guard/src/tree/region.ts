@@ -31,6 +31,11 @@ export function overlap(one: Located, other: Located): boolean {
   return covers(one, other) || covers(other, one);
 }
 
+/** A lock that a write takes on the whole app, or to add a child, ends with that write. */
+export function outlastsWrite({ place, scope }: Region): boolean {
+  return place !== null && scope !== 'under';
+}
+
 export function areSame(some: readonly Region[], others: readonly Region[]): boolean {
   return (
     some.length === others.length &&

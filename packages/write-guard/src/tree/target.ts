@@ -40,7 +40,7 @@ function faultOf(node: unknown): string {
     return `A target must be an id, {id, only}, {under} or {path} with at most ${MAX_PATH_KEYS} strings or numbers. Check that the params name the node.`;
   const advice =
     typeof node === 'number'
-      ? "For the app's developer: give String(id)."
+      ? "For the app's developer: give String(id), or {path: [...]} if the list is one path."
       : 'Check that the params name the node.';
   return `The target is ${node === null ? 'null' : typeof node}, where a node's id must be a string. ${advice}`;
 }
