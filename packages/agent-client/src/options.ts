@@ -82,7 +82,8 @@ export function writeOptionsOf(
   const inParams = method === CLAIM && matches(ClaimParams, params) ? params.waitMs : undefined;
   const asked = inParams ?? options.waitMs;
   const given = { waitMs: asked === Infinity ? MAX_TIMER_MS : asked, overwrite, idempotencyKey };
-  if (matches(WriteOptions, given)) return given;
+  const isBlank = asked === undefined && overwrite === undefined && idempotencyKey === undefined;
+  if (isBlank || matches(WriteOptions, given)) return given;
   throw new CohabitError('invalid_request', `The call was not sent: ${WRITE_OPTIONS_RULE}`);
 }
 
