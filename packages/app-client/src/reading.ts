@@ -11,7 +11,9 @@ export async function performRead(
   { name, context, call }: Request,
   guard: WriteGuard,
 ): Promise<unknown> {
-  const reading = guard.beginRead({ ...context, target: shownBy(name, method, params) });
+  // What a handler reads for itself, its caller has not seen.
+  const reader = call.outer ? null : context;
+  const reading = guard.beginRead({ ...reader, target: shownBy(name, method, params) });
   let result: unknown;
   try {
     result = await method.run(params, context, call);

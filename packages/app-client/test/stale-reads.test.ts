@@ -320,3 +320,16 @@ test.for([{ tree: { versionof() {} } }, { tree: { getParent() {} } }, { versionO
     expect(() => desk(Object.assign({}, options))).toThrow(/Write "|belongs in the tree/);
   },
 );
+
+test('what a handler reads for itself does not count as seen by its caller', async () => {
+  const { app, get, set } = desk();
+  app.write('peek', {
+    target: 'none',
+    run: (_params, context) => app.handleRequest('get', { id: 'a' }, context),
+  });
+  await get(ada, 'a');
+  app.changed('a');
+  app.onSocketMessage({ type: 'agent_message', ...ada, message: { id: 1, method: 'peek' } });
+  await settled();
+  expect(await set(ada, 'a')).toBe('stale_read');
+});

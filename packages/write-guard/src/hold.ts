@@ -2,7 +2,7 @@ import type { Writer } from '@cohabit/envelope-protocol';
 import { PERSON_ACTOR, writerOf, type Actor } from './actor.js';
 import { Acquisition, type Locking, type LockRequest } from './locks/acquisition.js';
 import { LockSet } from './locks/lock-set.js';
-import { isHeld, type Lock, type LockUser, type Loss } from './locks/lock-table.js';
+import type { Lock, LockUser, Loss } from './locks/lock-table.js';
 import type { Turn } from './locks/turns.js';
 import type { Parts } from './parts.js';
 import {
@@ -14,11 +14,11 @@ import {
   undoConflict,
   type Refusal,
 } from './refusals.js';
+import { RevertCheck } from './revert-check.js';
 import { addsUnnamed, Edit, type EditOptions } from './revisions/edit.js';
 import type { Finding } from './revisions/revisions.js';
 import type { Arrival } from './revisions/staleness.js';
 import { outlastsWrite, type Located, type Place, type Region } from './tree/region.js';
-import { RegionIndex } from './tree/region-index.js';
 import { regionsOf, type Target } from './tree/target.js';
 
 export interface HoldOptions {
@@ -53,8 +53,7 @@ export class Hold implements LockUser {
   readonly #unmarks: (() => void)[] = [];
   /** What it locked last. */
   #target: readonly Lock[] = [];
-  /** What a rollback has had to leave. */
-  #spared: RegionIndex<Region> | undefined;
+  #revertCheck: RevertCheck | undefined;
   #acquisition: Acquisition | undefined;
   #reverting: Edit | undefined;
   #endedBy: Refusal | undefined;
@@ -147,25 +146,12 @@ export class Hold implements LockUser {
 
   /** Whether an edit can be put back now without touching anyone else's work, or an edit that it spares. */
   mayRevert(edit: Edit): boolean {
-    const { table, view } = this.#parts;
-    const isWriting = (lock: Lock): boolean => {
-      const addsAlongside = lock.scope === 'under' && isHeld(lock) && edit.addsTo(lock.place);
-      return lock.users.size > 0 && !addsAlongside;
-    };
-    const isOthers = (region: Region): boolean => {
-      const test = edit.unnamed.includes(region) ? isWriting : undefined;
-      return table.blockerOf(this.actor, view.locate(region), test) !== undefined;
-    };
-    const isSpared = (region: Region): boolean =>
-      !!this.#spared?.find(view.locate(region), () => true);
-    if (edit.isTakenOver || edit.reach.some(isOthers) || edit.reach.some(isSpared)) return false;
-    return !edit.laterChange();
+    return (this.#revertCheck ??= new RevertCheck(this.#parts, this.actor)).allows(edit);
   }
 
-  /** Leaves an edit out of a rollback, and with it the earlier ones that it rests on. */
-  spare({ reach }: Edit): void {
-    this.#spared ??= new RegionIndex(this.#parts.view);
-    for (const region of reach) this.#spared.add(region);
+  /** After `mayRevert`: leaves an edit out of a rollback, and with it earlier ones that overlap it. */
+  spare(edit: Edit): void {
+    this.#revertCheck?.spare(edit);
   }
 
   /** Locks what earlier edits changed, deleted nodes too, unless that has changed again since. */
