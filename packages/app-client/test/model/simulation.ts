@@ -111,12 +111,12 @@ export class Simulation {
         const author = writers[command.which % writers.length];
         // The person takes whatever locks that needs.
         if (author) oracle.revoke(() => true);
-        world.personUndoes = author?.sessionId;
+        world.personUndoes = { sessionId: author?.sessionId };
         const outcome = await (author && app.undo(author))?.then(
           () => 'ok',
           (error) => error.reason,
         );
-        world.personUndoes = undefined;
+        world.personUndoes = {};
         return this.#count(`person's undo ${outcome}`);
       }
     }

@@ -34,8 +34,8 @@ export class WatchedApp {
   readonly unanswered = new Set<Sent>();
   /** Each lets one waiting handler go on. */
   readonly gates: (() => void)[] = [];
-  /** The session whose work the person is undoing. */
-  personUndoes: string | undefined;
+  /** Whose work the person is undoing, and which call of theirs once that shows. */
+  personUndoes: { sessionId?: string; sent?: Sent } = {};
   readonly #sentByContext = new WeakMap<object, Sent>();
   readonly #onAnswer: (sent: Sent) => void;
   #sending: Sent | undefined;
@@ -207,7 +207,9 @@ export class WatchedApp {
     const { store, oracle } = this;
     const step = sent.steps[index];
     if (!step) return;
-    const isByPerson = sent.outcome !== undefined && this.personUndoes === sent.writer.sessionId;
+    const undoing = this.personUndoes;
+    if (sent.outcome && undoing.sessionId === sent.writer.sessionId) undoing.sent ??= sent;
+    const isByPerson = undoing.sent === sent;
     const erased = erasedBy(step.effects, store);
     oracle.demand(
       !erased || !oracle.knowledge.hasOthersWorkOn(erased, sent.writer),

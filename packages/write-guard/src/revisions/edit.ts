@@ -1,4 +1,4 @@
-import type { Actor } from '../actor.js';
+import { PERSON_ACTOR, type Actor } from '../actor.js';
 import { overlap, type Located, type Place, type Region } from '../tree/region.js';
 import { latestByOther, type Trace } from './change-log.js';
 import { accountForUnnamed, type Change, type Footprint } from './footprint.js';
@@ -41,6 +41,8 @@ export class Edit {
   /** What takes its edits out of the log again. Undefined until it is committed. */
   #takeBacks: (() => void)[] | undefined;
   #isReverted = false;
+  /** The person stopped it half way, so nobody can tell its part from theirs. */
+  #isMixedUp = false;
   #isKept: boolean;
   #since: number;
   #run: Run | undefined;
@@ -66,10 +68,11 @@ export class Edit {
     const run = (this.#run = new Run(this.#revisions, this.actor, this.#target));
     const { creates, listener } = this.#setup ?? {};
     this.#setup = undefined;
-    const onEnd = ({ changes, spread, unnamed }: Footprint): void => {
+    const onEnd = ({ changes, spread, unnamed }: Footprint, succeeded: boolean): void => {
       this.#run = undefined;
       this.#announced = run.announced;
       this.wasAbandoned = run.wasAbandoned;
+      this.#isMixedUp = this.isTakenOver && !succeeded;
       const { survey } = this.#revisions;
       const isWatched = this.#target.every((region) => survey.showsEditsTo(region));
       this.isProvenIdle = isWatched && changes.length === 0 && !run.hasPassedFence;
@@ -106,14 +109,17 @@ export class Edit {
 
   /** Someone else's change to its reach since it began, or since it was undone. */
   laterChange(): Finding | undefined {
+    const [node] = this.#target;
+    if (node && this.#isMixedUp) return { region: node, cause: 'changed', by: PERSON_ACTOR, node };
     const { view, authorship } = this.#revisions;
-    const regions = [...this.reach, ...this.#announced].flatMap(({ place, scope }) => {
-      if (scope !== 'under') return view.locate({ place, scope });
+    const regions = [...this.reach, ...this.#announced].flatMap((each) => {
+      const region = view.locate(each);
+      authorship.notice(region);
+      if (region.scope !== 'under') return region;
       // Others may add children too. Only the loss of the parent is in the way.
-      const isGone = place !== null && view.liveParentOf(place) === undefined;
-      return isGone ? view.locate({ place, scope: 'only' }) : [];
+      const isGone = region.place !== null && view.liveParentOf(region.place) === undefined;
+      return isGone ? { ...region, scope: 'only' as const } : [];
     });
-    for (const region of regions) authorship.notice(region);
     return this.#changeIn(regions);
   }
 

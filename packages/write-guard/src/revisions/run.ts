@@ -84,6 +84,7 @@ export class Run implements Author {
       finished.then(resolve, reject);
       this.abandon = () => {
         this.wasAbandoned = true;
+        this.noticePerson();
         // It may have changed any of its target by now, and may yet do so.
         for (const region of this.regions) this.announced.push(region);
         const recordLate = (): void => this.#revisions.changed(this.regions, this.actor);
