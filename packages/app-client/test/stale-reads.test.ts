@@ -333,3 +333,11 @@ test('what a handler reads for itself does not count as seen by its caller', asy
   await settled();
   expect(await set(ada, 'a')).toBe('stale_read');
 });
+
+test("the person's move counts where the node was, also after someone has locked it where it is", async () => {
+  const { get, set, claim, parents } = desk({ versions: true });
+  await get(ada, 'todo');
+  parents.set('a', 'done');
+  await claim(bob, 'a');
+  expect(await set(ada, 'todo')).toBe('stale_read');
+});

@@ -123,7 +123,7 @@ export class Hold implements LockUser {
       suspended: () => this.isFinished || this.#locks.fenceParents(regions),
       spread: (spread) => {
         mark(spread);
-        if (!this.#endedBy) for (const region of spread) this.#locks.takeIfFree(region);
+        if (!this.#endedBy) for (const region of spread) this.#locks.extend(region);
       },
     });
     this.#edits.push(edit);

@@ -153,8 +153,7 @@ export class Simulation {
   /** With nothing in between, none of these may be refused for a change. */
   async #readWriteUndo(writer: Writer, id: string) {
     const world = this.#world;
-    if ([...world.unanswered].some((sent) => sent.writer === writer || sent.steps.length > 0))
-      return;
+    if (world.unanswered.size > 0) return;
     const reasonOf = async (method: string, params: object) => {
       const sent = world.send(writer, method, params);
       await settled();

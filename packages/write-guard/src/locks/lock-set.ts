@@ -1,6 +1,6 @@
 import { PERSON_ACTOR, type Actor } from '../actor.js';
 import type { Parts } from '../parts.js';
-import { covers, outlastsWrite, type Located, type Region } from '../tree/region.js';
+import { covers, outlastsWrite, type Located, type Place, type Region } from '../tree/region.js';
 import type { Lock, LockUser } from './lock-table.js';
 
 /** The locks that one running write uses. */
@@ -12,6 +12,7 @@ export class LockSet {
   readonly #locks = new Map<Lock, boolean>();
   /** The writer's locks that cover these, whose leases stand still meanwhile. */
   readonly #covering = new Set<Lock>();
+  #fenced: Set<Place> | undefined;
   #released: readonly Region[] = [];
 
   constructor(parts: Parts, actor: Actor, user: LockUser) {
@@ -34,8 +35,10 @@ export class LockSet {
     return lock;
   }
 
-  takeIfFree(region: Region): void {
+  /** Locks a node that the write made or moved, if that is free, or fences a parent that one left. */
+  extend(region: Region): void {
     const { view, table } = this.#parts;
+    if (region.scope === 'under') return this.#fence(region.place);
     const located = view.locate(region);
     const exists = region.place === null || view.liveParentOf(region.place) !== undefined;
     if (exists && !table.blockerOf(this.#actor, located)) this.take(located, outlastsWrite(region));
@@ -43,14 +46,7 @@ export class LockSet {
 
   /** If the handler moves a node, nothing else shows that where it was until the write has ended. */
   fenceParents(regions: readonly Located[]): void {
-    const { view, table } = this.#parts;
-    const parents = regions.flatMap(({ scope, path }) =>
-      scope === 'under' ? [] : (path[1] ?? []),
-    );
-    for (const place of new Set(parents)) {
-      const parent = view.locate({ place, scope: 'under' });
-      this.#locks.set(table.trail(this.#actor, parent, this.#user), false);
-    }
+    for (const { scope, path } of regions) if (scope !== 'under') this.#fence(path[1] ?? null);
   }
 
   release(regions: readonly Region[]): void {
@@ -72,5 +68,13 @@ export class LockSet {
       if (keeps && outlasts) this.keep(lock);
       this.#parts.table.letGo(lock, this.#user);
     }
+  }
+
+  #fence(place: Place): void {
+    if (place === null || this.#fenced?.has(place)) return;
+    (this.#fenced ??= new Set()).add(place);
+    const { view, table } = this.#parts;
+    const parent = view.locate({ place, scope: 'under' });
+    this.#locks.set(table.trail(this.#actor, parent, this.#user), false);
   }
 }

@@ -70,6 +70,7 @@ export class Authorship {
   /** Records the edits that only `versionOf` shows. `listsChildren` notes their places even without. */
   notice(region: Located, listsChildren = false): void {
     this.endResumption();
+    this.#survey.compareDisplaced(this.report);
     this.#survey.compare(region, listsChildren || this.#survey.hasVersions, this.report);
   }
 

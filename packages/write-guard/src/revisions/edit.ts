@@ -77,7 +77,8 @@ export class Edit {
       const isWatched = this.#target.every((region) => survey.showsEditsTo(region));
       this.isProvenIdle = isWatched && changes.length === 0 && !run.hasPassedFence;
       this.unnamed = unnamed;
-      if (addsUnnamed(this.#target, creates)) accountForUnnamed(unnamed, 'added', this.#revisions);
+      if (succeeded && addsUnnamed(this.#target, creates))
+        accountForUnnamed(run, unnamed, 'added', this.#revisions);
       this.#extendReach([...spread, ...unnamed]);
       listener?.spread(spread);
       this.#note(changes);
@@ -89,9 +90,10 @@ export class Edit {
   async revert(actor: Actor, undo: () => unknown): Promise<void> {
     const { log } = this.#revisions;
     const regions = this.reach.filter((region) => !this.unnamed.includes(region));
+    const run = (this.#run = new Run(this.#revisions, actor, regions));
     const onEnd = ({ changes }: Footprint, succeeded: boolean): void => {
       this.#run = undefined;
-      accountForUnnamed(this.unnamed, 'deleted', this.#revisions);
+      accountForUnnamed(run, this.unnamed, 'deleted', this.#revisions);
       if (!succeeded) return this.#note(changes, actor);
       if (this.#takeBacks) {
         for (const takeBack of this.#takeBacks.splice(0).toReversed()) takeBack();
@@ -104,7 +106,7 @@ export class Edit {
       this.#isReverted = true;
       this.hasChanged = false;
     };
-    await (this.#run = new Run(this.#revisions, actor, regions)).perform(undo, { onEnd });
+    await run.perform(undo, { onEnd });
   }
 
   /** Someone else's change to its reach since it began, or since it was undone. */

@@ -84,15 +84,18 @@ export function footprintOf(run: Author, ending: Ending, revisions: Revisions): 
 
 /** Credits a run with the nodes that it added without naming them, or that its undo deleted. */
 export function accountForUnnamed(
+  run: Author,
   regions: readonly Region[],
   own: 'added' | 'deleted',
   { view, survey, authorship }: Revisions,
 ): void {
-  for (const region of survey.hasVersions ? regions : []) {
-    survey.compare(
-      view.locate(region),
-      true,
-      (found) => found.kind === own || authorship.report(found),
-    );
-  }
+  if (regions.length === 0 || !survey.hasVersions) return;
+  const parents = new Set(
+    run.regions.map(({ place }) => (place && view.isFlat(place) ? null : place)),
+  );
+  const isOwn = ({ kind, place }: Difference): boolean =>
+    kind === own && !run.isTakenOver && (own === 'deleted' || parents.has(view.parentOf(place)));
+  const account = (found: Difference): boolean =>
+    isOwn(found) ? !authorship.isPending(found, run) : authorship.report(found);
+  for (const region of regions) survey.compare(view.locate(region), true, account);
 }

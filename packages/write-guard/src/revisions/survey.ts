@@ -93,6 +93,15 @@ export class Survey {
     return (place === null && !this.#areRootsListed) || (!!tree.parentOf && !tree.childrenOf);
   }
 
+  /** A lock on a moved node takes it out of its former parent, where `compare` would look for it. */
+  compareDisplaced(report: Report): void {
+    const { displaced } = this.#view.lastPlaces;
+    for (const id of displaced.size > 0 ? Array.from(displaced) : NOTHING) {
+      if (this.isMisplaced(id)) this.#lookWherever(id, report);
+      if (!this.isMisplaced(id)) displaced.delete(id);
+    }
+  }
+
   /** Gets to know the nodes among `names`, where the tree cannot list what a read has shown. */
   discover(names: Iterable<string>, report: Report): void {
     const view = this.#view;

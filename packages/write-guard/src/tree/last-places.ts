@@ -13,6 +13,8 @@ interface Entry {
  * Paths share their common part, and an entry goes when no pin needs it.
  */
 export class LastPlaces {
+  /** Nodes that were put under another parent, until a reader of this set takes them out. */
+  readonly displaced = new Set<string>();
   readonly #entries = new ChurnMap<string, Entry>();
 
   get size(): number {
@@ -39,6 +41,7 @@ export class LastPlaces {
     const entry = this.#entries.get(id) ?? this.#add(id);
     const former = entry.parent;
     if (former === parent) return;
+    if (entry.pins > 0) this.displaced.add(id);
     former?.children?.delete(id);
     entry.parent = parent;
     if (parent) (parent.children ??= new ChurnMap()).set(id, entry);
@@ -68,6 +71,7 @@ export class LastPlaces {
   #prune(from: Entry | null): void {
     for (let entry = from; entry?.pins === 0 && !entry.children?.size; entry = entry.parent) {
       this.#entries.delete(entry.id);
+      this.displaced.delete(entry.id);
       entry.parent?.children?.delete(entry.id);
     }
   }
