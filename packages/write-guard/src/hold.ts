@@ -120,7 +120,7 @@ export class Hold implements LockUser {
     };
     mark(regions);
     const edit = new Edit(revisions, actor, regions, options, {
-      suspended: () => this.isFinished || this.#locks.fenceParents(regions),
+      suspended: () => this.#fenceParents(regions),
       spread: (spread) => {
         mark(spread);
         if (!this.#endedBy) for (const region of spread) this.#locks.extend(region);
@@ -236,6 +236,17 @@ export class Hold implements LockUser {
     if (this.#turn) turns.close(this.#turn);
     if (this.#arrival) revisions.depart(this.#arrival);
     revisions.trim();
+  }
+
+  /** If the handler moves a node, nothing else shows that where it was until the write has ended. */
+  #fenceParents(regions: readonly Located[]): void {
+    if (this.isFinished) return;
+    const parents = regions.flatMap(({ scope, path: [, ...path] }): Located[] =>
+      scope === 'under' || !path[0] ? [] : [{ place: path[0], scope: 'under', path }],
+    );
+    for (const parent of parents) this.#locks.extend(parent);
+    if (this.#turn && parents.length > 0 && this.#options.follows !== 'all')
+      this.#parts.turns.place(this.#turn, [...regions, ...parents]);
   }
 
   #startGrace(lostAt: number): void {

@@ -156,17 +156,18 @@ export class WatchedApp {
       () => (run.until = Math.min(run.until, clock.now() + GRACE_MS)),
     );
 
+    const written = parts.flatMap((part) => store.idsIn(part));
+    const known = written.filter((id) => id === deed.id || oracle.knowledge.lastLook(writer, id));
+    oracle.knowledge.look(
+      writer,
+      known,
+      false,
+    )(0, () =>
+      !sent.outcome ? 'may count' : sent.outcome instanceof CohabitError ? 'void' : 'counts',
+    );
+
     const act = () => {
       if (manner === 'throws first' || !isPossible(deed, store)) throw new Error('No.');
-      const written = parts.flatMap((part) => store.idsIn(part));
-      const known = written.filter((id) => id === deed.id || oracle.knowledge.lastLook(writer, id));
-      oracle.knowledge.look(
-        writer,
-        known,
-        false,
-      )(0, () =>
-        !sent.outcome ? 'may count' : sent.outcome instanceof CohabitError ? 'void' : 'counts',
-      );
       step.effects = this.change(writer, perform(deed, store));
       if (manner === 'throws after') throw new Error('No.');
       return step.effects.flatMap(({ id, before }) => (before ? [] : id));

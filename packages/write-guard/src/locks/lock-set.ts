@@ -44,11 +44,6 @@ export class LockSet {
     if (exists && !table.blockerOf(this.#actor, located)) this.take(located, outlastsWrite(region));
   }
 
-  /** If the handler moves a node, nothing else shows that where it was until the write has ended. */
-  fenceParents(regions: readonly Located[]): void {
-    for (const { scope, path } of regions) if (scope !== 'under') this.#fence(path[1] ?? null);
-  }
-
   release(regions: readonly Region[]): void {
     this.#released = this.#released.concat(regions);
   }

@@ -91,7 +91,11 @@ export class Authorship {
   isPending(difference: Difference, except?: Author): boolean {
     if (this.running.size <= (except ? 1 : 0)) return false;
     const node = this.#nodeOf(difference);
-    const isCause = (region: Region): boolean => mayCause(region, node, difference);
+    const { formerParent } = difference;
+    const from = formerParent === undefined ? undefined : this.#nodeOf({ place: formerParent });
+    const isCause = (region: Region): boolean =>
+      mayCause(region, node, difference) &&
+      (!from || region.place === node.place || covers(region, from));
     for (const run of this.running)
       if (run !== except && !run.isTakenOver && run.regions.some(isCause)) return true;
     return false;
@@ -117,7 +121,7 @@ export class Authorship {
     this.#log.edit(actor, difference);
   }
 
-  #nodeOf({ place }: Region): Located {
+  #nodeOf({ place }: Pick<Region, 'place'>): Located {
     return this.#view.locate({ place, scope: 'only' });
   }
 

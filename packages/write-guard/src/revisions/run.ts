@@ -37,7 +37,7 @@ export class Run implements Author {
   }
 
   async perform<Result>(handler: () => Result, hooks: RunHooks): Promise<Awaited<Result>> {
-    const { authorship, survey } = this.#revisions;
+    const { authorship } = this.#revisions;
     const ending = { succeeded: false, wasAsync: false, created: new Array<Region>() };
     authorship.running.add(this);
     try {
@@ -45,8 +45,7 @@ export class Run implements Author {
       ending.wasAsync = !isSettled(returned);
       if (ending.wasAsync) {
         hooks.onSuspend?.();
-        if (survey.hasVersions && !this.hasPassedFence)
-          this.#early = footprintOf(this, SO_FAR, this.#revisions);
+        if (!this.hasPassedFence) this.#early = footprintOf(this, SO_FAR, this.#revisions);
       }
       const result = isSettled(returned) ? returned : await this.#unlessAbandoned(returned);
       ending.succeeded = true;
@@ -60,8 +59,8 @@ export class Run implements Author {
 
   /** Between its first await and its first fence, a new version is not of its making. */
   noticePerson(): void {
-    if (!this.#early || this.hasPassedFence) return;
-    const { authorship, view } = this.#revisions;
+    const { authorship, survey, view } = this.#revisions;
+    if (!this.#early || this.hasPassedFence || !survey.hasVersions) return;
     authorship.running.delete(this);
     for (const region of this.regions)
       if (region.scope !== 'under') authorship.notice(view.locate(region));

@@ -48,6 +48,9 @@ export class Sightings {
   readonly #readEnds: number[] = [];
   readonly #view: TreeView;
   readonly #maxSize: number;
+  /** Stands for the marks that made room for others. */
+  #evicted: Mark | undefined;
+  #evictedReadUntil = 0;
   #isClosed = false;
 
   constructor(view: TreeView, maxSize: number, since: number) {
@@ -102,7 +105,7 @@ export class Sightings {
 
   /** The marks that each hold all of the region. */
   covering(region: Located): Mark[] {
-    const found: Mark[] = [];
+    const found = this.#evicted ? [this.#evicted] : [];
     for (const place of region.path) {
       for (const mark of this.marks.at(place)) {
         if (mark.scope === 'subtree' || (place === region.place && region.scope === 'only'))
@@ -121,6 +124,7 @@ export class Sightings {
   /** Whether a read of any part of the region was running at `time`, or has run since. */
   hasReadSince(region: Located, time: number): boolean {
     const isLater = ({ read }: { read: Read }): boolean => read.until > time;
+    if (this.#evictedReadUntil > time) return true;
     return this.runningReads > 0 || isLater(this.#glance) || !!this.marks.find(region, isLater);
   }
 
@@ -152,7 +156,7 @@ export class Sightings {
     const known = this.marks.at(region.place).find(({ scope }) => scope === region.scope);
     if (known) return known;
     this.firstSeenAt = Math.min(this.firstSeenAt, firstAt);
-    if (this.marks.size >= this.#maxSize && region !== WHOLE_APP) this.#evict();
+    if (this.marks.size >= this.#maxSize) this.#evict();
     const { place, scope } = region;
     const mark: Mark = { place, scope, read: UNREAD, writtenAt: 0, firstAt };
     this.marks.add(mark);
@@ -173,15 +177,19 @@ export class Sightings {
   /** A dropped mark must not read as "never seen", so the whole app counts as seen long ago. */
   #evict(): void {
     const { since } = this;
-    const whole = this.#markFor(WHOLE_APP, since);
     const ageOf = (mark: Mark): number => Math.max(mark.read.at, mark.writtenAt);
-    const parts = [...this.marks].filter((mark) => mark !== whole);
-    const evicted = parts.toSorted((a, b) => ageOf(a) - ageOf(b)).slice(0, (parts.length + 1) / 2);
-    for (const mark of evicted) this.#remove(mark);
-    if (!whole) return;
-    whole.writtenAt ||= since;
-    if (whole.read === UNREAD && evicted.some(({ read }) => read !== UNREAD))
-      whole.read = { at: since, until: since, prior: undefined, depth: 0 };
+    const marks = [...this.marks].toSorted((one, other) => ageOf(one) - ageOf(other));
+    const whole = (this.#evicted ??= {
+      ...WHOLE_APP,
+      read: UNREAD,
+      writtenAt: since,
+      firstAt: since,
+    });
+    for (const mark of marks.slice(0, Math.ceil(marks.length / 2))) {
+      if (mark.read !== UNREAD) whole.read = { ...UNREAD, at: since, until: since };
+      this.#evictedReadUntil = Math.max(this.#evictedReadUntil, mark.read.until);
+      this.#remove(mark);
+    }
   }
 }
 
