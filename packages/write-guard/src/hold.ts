@@ -1,6 +1,7 @@
 import type { Writer } from '@cohabit/envelope-protocol';
 import { PERSON_ACTOR, writerOf, type Actor } from './actor.js';
 import { Acquisition, type Locking, type LockRequest } from './locks/acquisition.js';
+import { Grace } from './locks/grace.js';
 import { LockSet } from './locks/lock-set.js';
 import type { Lock, LockUser, Loss } from './locks/lock-table.js';
 import type { Turn } from './locks/turns.js';
@@ -57,7 +58,8 @@ export class Hold implements LockUser {
   #acquisition: Acquisition | undefined;
   #reverting: Edit | undefined;
   #endedBy: Refusal | undefined;
-  #lostAt: number | undefined;
+  /** Set once it has lost a lock. */
+  #grace: Grace | undefined;
   /** It was stopped for someone else's sake, so its repeat must not pass as a blind write. */
   #mustRead = false;
   #cancelTimer: (() => void) | undefined;
@@ -179,7 +181,7 @@ export class Hold implements LockUser {
   revert(edit: Edit, undo: (mayGoOn: () => boolean) => unknown): Promise<void> {
     this.#reverting = edit;
     // A rollback that is getting on keeps its fence.
-    if (this.#lostAt !== undefined && !this.isFinished) this.#startGrace(this.#lostAt);
+    if (!this.isFinished) this.#grace?.renew();
     const mayGoOn = (): boolean => {
       edit.noticePerson();
       if (!this.mayRevert(edit)) return false;
@@ -202,11 +204,15 @@ export class Hold implements LockUser {
   lose(loss: Loss): void {
     if (this.#endedBy) return;
     this.#endedBy = lost(loss);
-    this.#lostAt = this.#parts.clock.now();
     this.#mustRead ||= this.#edits.length > 0;
     this.#edits.at(-1)?.noticePerson();
     this.#acquisition?.stop(this.#endedBy);
-    this.#startGrace(this.#lostAt);
+    this.#cancelTimer?.();
+    const abandon = (): void =>
+      [...this.#edits, this.#reverting].forEach((edit) => edit?.abandon());
+    this.#grace = new Grace(this.#parts.clock, this.#parts.limits, abandon, () =>
+      this.finish(false),
+    );
     this.#options.onLost?.(this.#endedBy);
   }
 
@@ -223,6 +229,7 @@ export class Hold implements LockUser {
   finish(succeeded: boolean): void {
     const { turns, holds, revisions } = this.#parts;
     if (!holds.delete(this)) return;
+    this.#grace?.stop();
     this.#cancelTimer?.();
     this.#endedBy ??= ended();
     this.#acquisition?.stop(this.#endedBy);
@@ -232,7 +239,7 @@ export class Hold implements LockUser {
     if (sightings) for (const lock of this.#target) sightings.markWritten(lock, sightings.since);
 
     const renews = succeeded || this.#edits.length > 0;
-    this.#locks.letGo({ renews, keeps: succeeded && this.#lostAt === undefined });
+    this.#locks.letGo({ renews, keeps: succeeded && !this.#grace });
     if (this.#turn) turns.close(this.#turn);
     if (this.#arrival) revisions.depart(this.#arrival);
     revisions.trim();
@@ -247,18 +254,6 @@ export class Hold implements LockUser {
     for (const parent of parents) this.#locks.extend(parent);
     if (this.#turn && parents.length > 0 && this.#options.follows !== 'all')
       this.#parts.turns.place(this.#turn, [...regions, ...parents]);
-  }
-
-  #startGrace(lostAt: number): void {
-    const { clock, limits } = this.#parts;
-    const leftMs = Math.min(limits.graceMs, lostAt + limits.claimMs - clock.now());
-    if (leftMs <= 0) return;
-    this.#cancelTimer?.();
-    this.#cancelTimer = clock.after(leftMs, () => {
-      for (const edit of [...this.#edits, this.#reverting]) edit?.abandon();
-      // After the rollback that this may set off.
-      this.#cancelTimer = clock.after(0, () => this.finish(false));
-    });
   }
 
   /** The first refusal keeps the locks, so that a slow writer can read and try again. */
