@@ -3,12 +3,14 @@ import {
   appNotFound,
   CLAIM,
   CohabitError,
+  MAX_NAME_LENGTH,
   REDO,
   RELEASE,
   TRANSACT,
   UNDO,
   type AgentToBridge,
   type AppInfo,
+  type BridgeInfo,
   type ClaimParams,
   type LockList,
   type Redone,
@@ -35,17 +37,20 @@ import { cancelledUnsent } from './waiting.js';
 export class AgentClient<Methods extends Record<keyof Methods, MethodShape> = UntypedMethods> {
   readonly #bridge: BridgeView;
   readonly #askedId: string;
+  readonly #label: string | undefined;
   readonly #isReadOnly: boolean;
 
   private constructor({
     url: givenUrl,
     token,
     agentId = `agent-${randomId(3)}`,
+    label,
     readOnly = false,
     onError,
   }: ConnectOptions) {
     const url = bridgeUrl(givenUrl);
     this.#askedId = agentId;
+    this.#label = label?.slice(0, MAX_NAME_LENGTH);
     this.#isReadOnly = readOnly;
     this.#bridge = new BridgeView(
       {
@@ -81,7 +86,17 @@ export class AgentClient<Methods extends Record<keyof Methods, MethodShape> = Un
 
   /** New with each connection, and so are the locks. Undefined while there is none. */
   get sessionId(): string | undefined {
-    return this.#bridge.link.connection?.info?.sessionId;
+    return this.bridgeInfo?.sessionId;
+  }
+
+  /** How the Bridge greeted this connection. */
+  get bridgeInfo(): BridgeInfo | undefined {
+    return this.#bridge.link.connection?.info;
+  }
+
+  /** Why it dials no more, once it was closed or the Bridge has refused it. */
+  get stoppedBecause(): CohabitError | undefined {
+    return this.#bridge.link.stoppedBecause;
   }
 
   get connected(): boolean {
@@ -93,13 +108,14 @@ export class AgentClient<Methods extends Record<keyof Methods, MethodShape> = Un
     return this.#bridge.apps.list();
   }
 
-  /** Resolves when an app with this id or name is there. Rejects with `app_not_found`. */
+  /** Resolves when an app with this id or name is there, or with none given, any app. Rejects with `app_not_found`. */
   async waitForApp(
-    app: string,
+    app?: string,
     options: Pick<CallOptions, 'signal' | 'timeoutMs'> = {},
   ): Promise<AppInfo> {
     const bridge = this.#bridge;
-    const look = (): AppInfo | undefined => bridge.ready() && bridge.apps.matching(app).at(-1);
+    const look = (): AppInfo | undefined =>
+      bridge.ready() && (app === undefined ? this.apps() : bridge.apps.matching(app)).at(-1);
     const found = await bridge.waiting.until(look, timeoutOf(options), options.signal);
     if (!found) throw this.connected ? appNotFound(app, this.apps()) : this.#noBridge();
     return { ...found };
@@ -199,6 +215,7 @@ export class AgentClient<Methods extends Record<keyof Methods, MethodShape> = Un
       waitMs,
       overwrite,
       idempotencyKey,
+      label: this.#label === this.agentId ? undefined : this.#label,
     });
   }
 
@@ -206,6 +223,12 @@ export class AgentClient<Methods extends Record<keyof Methods, MethodShape> = Un
   onNotification(listener: (notification: AppNotification) => void): () => void {
     this.#bridge.listeners.add(listener);
     return () => void this.#bridge.listeners.delete(listener);
+  }
+
+  /** Calls `listener` when `apps()` has changed. Returns what stops that. */
+  onAppsChange(listener: () => void): () => void {
+    this.#bridge.apps.listeners.add(listener);
+    return () => void this.#bridge.apps.listeners.delete(listener);
   }
 
   /** Disconnects, which frees this writer's locks in every app. Pending calls are rejected. */

@@ -2,6 +2,7 @@ import { ambiguousApp, appNotFound, type AppInfo } from '@cohabit/envelope-proto
 
 /** The apps that the Bridge has announced on this connection. */
 export class AppDirectory {
+  readonly listeners = new Set<() => void>();
   readonly #apps = new Map<string, AppInfo>();
   readonly #readMethods = new Map<string, ReadonlySet<string>>();
   /** The ids and names of apps that were on an earlier connection, and have not been seen since. */
@@ -15,14 +16,14 @@ export class AppDirectory {
 
   add(app: AppInfo): void {
     this.#apps.set(app.id, app);
-    this.#matches.clear();
+    this.#changed();
     this.#missing.delete(app.id);
     this.#missing.delete(app.name);
   }
 
   remove(id: string): void {
     this.#apps.delete(id);
-    this.#matches.clear();
+    this.#changed();
     this.#readMethods.delete(id);
   }
 
@@ -33,7 +34,7 @@ export class AppDirectory {
   connectionLost(): void {
     this.#missing = new Set(this.list().flatMap(({ id, name }) => [id, name]));
     this.#apps.clear();
-    this.#matches.clear();
+    this.#changed();
     this.#readMethods.clear();
   }
 
@@ -75,5 +76,10 @@ export class AppDirectory {
     if (!app) throw appNotFound(target, this.list());
     if (others.length > 0) throw ambiguousApp(target, [app, ...others]);
     return app.id;
+  }
+
+  #changed(): void {
+    this.#matches.clear();
+    for (const listener of this.listeners) queueMicrotask(listener);
   }
 }

@@ -1,7 +1,7 @@
 export { AgentClient } from './agent-client.js';
 export type { AppNotification, CallOptions, ClaimOptions, ConnectOptions } from './options.js';
 export type { Jsonified, ParamsOf, ResultOf, StepOf, UntypedMethods } from './method-types.js';
-export type { TokenSource } from '@cohabit/bridge-link';
+export { bridgeUrl, type TokenSource } from '@cohabit/bridge-link';
 export { CohabitError } from '@cohabit/envelope-protocol';
 export type {
   AppDescription,

@@ -18,6 +18,8 @@ export interface ConnectOptions {
   token?: TokenSource;
   /** The name to mint local tokens for. Any other token brings its own. */
   agentId?: string;
+  /** Shown beside the agentId, to tell apart writers that share a token. */
+  label?: string;
   /** Has every call refused unless its method is a read. */
   readOnly?: boolean;
   /** A failure outside any call, such as an outage or a refused renewal. Default: ignore it. */
@@ -55,7 +57,7 @@ export interface AppNotification {
 
 export const checkConnectOptions: (options: ConnectOptions) => void = optionsCheck(
   'AgentClient.connect',
-  { url: true, token: true, agentId: true, readOnly: true, onError: true },
+  { url: true, token: true, agentId: true, label: true, readOnly: true, onError: true },
 );
 
 const checkCallOptions = optionsCheck<CallOptions>('A call', {

@@ -1,10 +1,9 @@
 import { randomId, type Connection } from '@cohabit/bridge-link';
 import {
+  BUILT_IN_READS,
   CANCEL,
   CohabitError,
   DEFAULT_CALL_TIMEOUT_MS,
-  DESCRIBE,
-  LOCKS,
   MAX_TIMER_MS,
   messageOf,
   outcomeUnknown,
@@ -22,6 +21,7 @@ export interface Outgoing extends CallOptions {
   target: string;
   method: string;
   params: unknown;
+  label: string | undefined;
 }
 
 interface Pending {
@@ -187,7 +187,7 @@ export class PendingCalls {
 }
 
 function showsData(method: string): boolean {
-  return method !== DESCRIBE && method !== LOCKS;
+  return !BUILT_IN_READS.includes(method);
 }
 
 function unsendable(cause: unknown): CohabitError {

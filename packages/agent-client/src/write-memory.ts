@@ -54,10 +54,10 @@ export class WriteMemory {
     const name = app?.name ?? target;
     const needsRead = this.#lapsed.has(name) || undefined;
     const appId = app && this.#called.has(app.id) ? app.id : undefined;
-    const { waitMs, overwrite, idempotencyKey } = asked;
+    const { waitMs, overwrite, idempotencyKey, label } = asked;
     const first = idempotencyKey && this.#keys.get(JSON.stringify([name, idempotencyKey]));
     const firstSent = first ? { appId: first.appId, agoMs: Date.now() - first.at } : undefined;
-    return { waitMs, overwrite, idempotencyKey, firstSent, pendingReads, needsRead, appId };
+    return { waitMs, overwrite, idempotencyKey, firstSent, pendingReads, needsRead, appId, label };
   }
 
   /** Remembers where a key first went, unless the call turns out not to have run. */

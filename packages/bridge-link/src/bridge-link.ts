@@ -1,4 +1,5 @@
 import { CohabitError, messageOf, type DialQuery } from '@cohabit/envelope-protocol';
+import { isWorthDialling, otherCauses } from '#platform';
 import { Connection, DIAL_TIMEOUT_MS, type Ending } from './connection.js';
 import { fetchToken, type TokenSource } from './dialling.js';
 
@@ -104,7 +105,7 @@ export class BridgeLink<Outgoing> {
       this.#state = { is: 'dialling', connection };
     } catch (cause) {
       if (this.#state !== attempt) return;
-      const message = `Could not dial the Bridge at ${this.address}: ${messageOf(cause)}`;
+      const message = `Could not dial the Bridge at ${this.address}: ${messageOf(cause)}${otherCauses(url)}`;
       const error =
         cause instanceof CohabitError
           ? cause
@@ -135,7 +136,7 @@ export class BridgeLink<Outgoing> {
     } else {
       const next = reason.startsWith('Unexpected server response')
         ? 'Some server is there: check that the path is the one given to bridge.attach.'
-        : 'Start one with "cohabit serve", or correct the address.';
+        : `Start one with "cohabit serve" or an MCP host that runs "cohabit mcp", or correct the address.${otherCauses(this.#options.url)}`;
       const message = `No Bridge answers at ${this.address}${reason && ` (${reason})`}. ${next}`;
       this.#retry(new CohabitError('no_bridge', message));
     }
@@ -152,8 +153,17 @@ export class BridgeLink<Outgoing> {
   #dialAgainSoon(): void {
     const longestMs = Math.min(FIRST_RETRY_MS * 2 ** this.#failedDials, LONGEST_RETRY_MS);
     // The jitter keeps the clients of a restarted Bridge from all arriving at once.
-    const timer = setTimeout(() => void this.#dial(), longestMs * (0.5 + Math.random() / 2));
+    const timer = setTimeout(() => void this.#redial(), longestMs * (0.5 + Math.random() / 2));
     this.#state = { is: 'waiting', timer };
+  }
+
+  async #redial(): Promise<void> {
+    const waiting = this.#state;
+    const isWorthIt = await isWorthDialling(this.#options.url, this.#failedDials);
+    if (this.#state !== waiting) return;
+    if (isWorthIt) return this.#dial();
+    this.#failedDials++;
+    this.#dialAgainSoon();
   }
 
   #giveUp(error: CohabitError): void {
@@ -176,5 +186,6 @@ export class BridgeLink<Outgoing> {
 }
 
 function closedByClient(): CohabitError {
-  return new CohabitError('no_bridge', 'This client is closed. Connect again before you use it.');
+  const message = 'This client is closed. Connect again before you use it.';
+  return new CohabitError('no_bridge', message, { closedByClient: true });
 }

@@ -13,6 +13,10 @@ function holdsOpaque(value: unknown): boolean {
 
 function spelledOut(_key: string, value: unknown): unknown {
   if (value instanceof Promise) throw new TypeError('it holds a Promise that was not awaited');
+  if (value instanceof Blob || value instanceof ArrayBuffer)
+    throw new TypeError(
+      'it holds a Blob or an ArrayBuffer, where a data URL or base64 text would do',
+    );
   if (value instanceof Error)
     return Object.assign({ name: value.name, message: value.message }, value);
   if (value instanceof Set) return [...value];

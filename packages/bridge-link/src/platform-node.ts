@@ -1,12 +1,16 @@
 import type { Duplex } from 'node:stream';
 import { isNeoToken } from '@cohabit/envelope-protocol';
 import { WebSocket } from 'ws';
-import type { OpenSocket } from './platform.js';
+import type { IsWorthDialling, OpenSocket, OtherCauses } from './platform.js';
 
 const CLOSE_TIMEOUT_MS = 1000;
 const MAX_FRAMES_PER_WRITE = 32;
 
 export const environment: Readonly<Record<string, string | undefined>> = process.env;
+
+export const isWorthDialling: IsWorthDialling = () => Promise.resolve(true);
+
+export const otherCauses: OtherCauses = () => '';
 
 export const openSocket: OpenSocket = (url, token, events) => {
   // The Bridge of Neo.mjs reads its tokens from the query alone.

@@ -1,6 +1,50 @@
-import type { OpenSocket } from './platform.js';
+import { isLoopbackHost } from '@cohabit/envelope-protocol';
+import type { IsWorthDialling, OpenSocket, OtherCauses } from './platform.js';
+
+const PROBE_TIMEOUT_MS = 2000;
+/** A page's policy may forbid the probe and allow the socket. */
+const DIAL_ANYWAY_EVERY = 10;
 
 export const environment: Readonly<Record<string, string | undefined>> = {};
+
+/**
+ * After many failed WebSockets, a browser holds back the next: Chrome by up to 5 s, Firefox by up to
+ * 60 s. A failed fetch costs nothing, so a page that waits for a local Bridge knocks with that.
+ */
+export const isWorthDialling: IsWorthDialling = async (url, failedDials) => {
+  if (failedDials % DIAL_ANYWAY_EVERY < 2 || !isLoopbackHost(url.hostname)) return true;
+  const signal = AbortSignal.timeout(PROBE_TIMEOUT_MS);
+  const probe = fetch(url.origin.replace('ws', 'http'), {
+    method: 'HEAD',
+    mode: 'no-cors',
+    signal,
+  });
+  return probe.then(
+    () => true,
+    () => false,
+  );
+};
+
+/** A page is never told why a socket failed, so this goes by where the page came from. */
+export const otherCauses: OtherCauses = ({ protocol, hostname }) => {
+  const page = new URL(globalThis.location?.href.replace(/^blob:/, '') ?? 'about:blank');
+  const isSecure = page.protocol === 'https:';
+  if (!isLoopbackHost(hostname)) {
+    const isMixed = isSecure && protocol === 'ws:';
+    return isMixed
+      ? ' An https page may not dial ws:// (mixed content): use a wss:// address.'
+      : '';
+  }
+  const safari =
+    isSecure && protocol === 'ws:'
+      ? ' Safari blocks ws:// from an https page (mixed content): serve the page from http://localhost, or use a wss:// Bridge.'
+      : '';
+  if (!page.protocol.startsWith('http') || isLoopbackHost(page.hostname)) return safari;
+  const fix = isSecure
+    ? 'allow it in the site settings, beside the address bar'
+    : 'serve the page from localhost, or over https and allow it';
+  return ` If one is running, the browser probably blocks ${page.origin} from reaching this machine (Local Network Access): ${fix}.${safari}`;
+};
 
 export const openSocket: OpenSocket = (url, token, events) => {
   // A page can set no header on a WebSocket.

@@ -15,4 +15,10 @@ export interface SocketEvents {
   onClose(code: number, reason: string): void;
 }
 
+/** Whether a dial could succeed, where one that fails has a price. */
+export type IsWorthDialling = (url: URL, failedDials: number) => Promise<boolean>;
+
+/** What else than a missing Bridge may have made a dial fail, as sentences to append. */
+export type OtherCauses = (url: URL) => string;
+
 export type OpenSocket = (url: URL, token: string | undefined, events: SocketEvents) => Socket;

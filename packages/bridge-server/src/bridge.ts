@@ -32,6 +32,7 @@ export class Bridge {
   readonly #verifier: TokenVerifier;
   readonly #localMode: LocalMode | undefined;
   readonly #onEvent: BridgeOptions['onEvent'];
+  readonly #program: BridgeOptions['program'];
   readonly #door: WebSocketDoor;
   readonly #mounts: HttpMounts;
   readonly #spaces = new Map<string, Space>();
@@ -44,6 +45,7 @@ export class Bridge {
     this.#verifier = new TokenVerifier([options.publicKey ?? []].flat());
     this.#localMode = options.localMode ? new LocalMode(options.allowedOrigins ?? []) : undefined;
     this.#onEvent = options.onEvent;
+    this.#program = options.program;
     this.#door = new WebSocketDoor((request) => this.#decide(request), {
       maxFrameBytes: this.#limits.maxFrameBytes,
       heartbeatMs: heartbeatOf(options),
@@ -74,7 +76,7 @@ export class Bridge {
   /** Starts a writer on a socket whose grant is already verified, and mints its `sessionId`. */
   registerAgent(socket: PeerSocket, grant: Grant): AgentSession {
     const agent = new AgentSession(socket, grant, this.#spaceOf(grant));
-    agent.send({ ...this.#greeting(agent), ...agent.writer });
+    agent.send({ ...this.#greeting(agent), ...agent.writer, program: this.#program });
     agent.space.addAgent(agent);
     return agent;
   }

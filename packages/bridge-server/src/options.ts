@@ -4,6 +4,7 @@ import {
   MAX_TIMER_MS,
   optionsCheck,
   type BridgeLimits,
+  type BridgeProgram,
 } from '@cohabit/envelope-protocol';
 import type { BridgeEvent } from './events.js';
 import type { PublicKey } from './token-verifier.js';
@@ -18,6 +19,8 @@ export interface BridgeOptions {
   heartbeatMs?: number;
   limits?: Partial<BridgeLimits>;
   onEvent?: (event: BridgeEvent) => void;
+  /** Told to agents, so that `cohabit doctor` can name what is running. */
+  program?: BridgeProgram;
 }
 
 export interface ListenOptions {
@@ -38,6 +41,7 @@ export const checkBridgeOptions: (options: BridgeOptions) => void = optionsCheck
   heartbeatMs: true,
   limits: true,
   onEvent: true,
+  program: true,
 });
 
 export const checkListenOptions: (options: ListenOptions) => void = optionsCheck('bridge.listen', {

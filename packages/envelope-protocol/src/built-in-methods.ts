@@ -17,6 +17,9 @@ export const REDO = 'cohabit.redo';
 export const CANCEL = 'cohabit.cancel';
 export const PROGRESS = 'cohabit.progress';
 
+/** They show none of the app's data. */
+export const BUILT_IN_READS: readonly string[] = [DESCRIBE, LOCKS];
+
 export const MethodDescription = z.object({
   name: z.string(),
   kind: z.enum(['read', 'write']),
@@ -33,6 +36,10 @@ export const AppDescription = z.object({
   name: z.string(),
   methods: z.array(MethodDescription),
   builtInMethods: z.array(MethodDescription),
+  /** Whether it has `versionOf`, or has announced an edit with `changed`. */
+  noticesEdits: z.optional(z.boolean()),
+  /** Tells apart two tabs of one app. */
+  page: z.optional(z.object({ title: z.string(), visible: z.boolean() })),
 });
 export type AppDescription = z.infer<typeof AppDescription>;
 
@@ -42,6 +49,8 @@ export const HeldLock = z.extend(Writer, {
   /** Milliseconds since 1970, by the app's clock. Null while no lease runs, as during a write. */
   expiresAt: z.nullable(z.number()),
   note: z.optional(z.string()),
+  /** What the holder calls itself, if that is not its agentId. */
+  label: z.optional(z.string()),
 });
 export type HeldLock = z.infer<typeof HeldLock>;
 

@@ -34,6 +34,7 @@ export const ERROR_CODES = {
   nothing_to_undo: -32015,
   not_undoable: -32016,
   undo_conflict: -32017,
+  writer_expired: -32018,
 } as const;
 
 /** JSON-RPC's code for text that is not JSON. Its reason is `invalid_request`. */

@@ -37,6 +37,9 @@ function frame<Type extends string, Shape extends z.core.$ZodShape>(type: Type, 
   return z.object({ type: z.literal(type), ...shape });
 }
 
+export const BridgeProgram = z.object({ version: z.string(), pid: z.optional(z.number()) });
+export type BridgeProgram = z.infer<typeof BridgeProgram>;
+
 export const BridgeInfo = frame('bridge_info', {
   protocolVersion: z.number(),
   features: z.array(z.string()),
@@ -46,6 +49,8 @@ export const BridgeInfo = frame('bridge_info', {
   expiresInMs: z.optional(z.number()),
   /** For an app: the writers that are connected now. */
   writers: z.optional(z.array(Writer)),
+  /** For an agent: the program that runs the Bridge. */
+  program: z.optional(BridgeProgram),
 });
 export type BridgeInfo = z.infer<typeof BridgeInfo>;
 

@@ -31,6 +31,8 @@ export const WriteOptions = z.partial(
     needsRead: z.boolean(),
     /** The instance that the caller knows. Any other treats the call as `needsRead`. */
     appId: z.string(),
+    /** What the caller calls itself. Nobody verifies it, so it is shown beside the agentId. */
+    label: z.string().check(z.maxLength(MAX_NAME_LENGTH)),
   }),
 );
 export type WriteOptions = z.infer<typeof WriteOptions>;

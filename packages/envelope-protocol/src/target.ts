@@ -18,16 +18,18 @@ export function appOutOfScope(target: string, scope: readonly string[]): Cohabit
   );
 }
 
-export function appNotFound(target: string, connected: readonly AppInfo[]): CohabitError {
+export function appNotFound(
+  target: string | undefined,
+  connected: readonly AppInfo[],
+): CohabitError {
   const apps = connected.slice(0, MAX_APPS_NAMED).map(described);
   const names = connected.map(({ id, name }) => `${quoted(name)} (id ${quoted(id)})`);
   const next =
     apps.length === 0
       ? 'No app is connected: open it, then call again.'
       : `Use one of these, or open the app: ${listed(names)}.`;
-  return new CohabitError('app_not_found', `No app has the id or name ${quoted(target)}. ${next}`, {
-    apps,
-  });
+  const missed = target === undefined ? '' : `No app has the id or name ${quoted(target)}. `;
+  return new CohabitError('app_not_found', missed + next, { apps });
 }
 
 export function ambiguousApp(name: string, candidates: readonly AppInfo[]): CohabitError {

@@ -1,12 +1,17 @@
 export { PERSON } from './actor.js';
 export { systemClock, type Clock } from './clock.js';
 export type { Hold, HoldOptions } from './hold.js';
-export { DEFAULT_GUARD_LIMITS, withDefaults, type GuardLimits } from './limits.js';
+export {
+  DEFAULT_GUARD_LIMITS,
+  DEFAULT_LEASE_MS,
+  withDefaults,
+  type GuardLimits,
+} from './limits.js';
 export type { Refusal } from './refusals.js';
 export type { Edit } from './revisions/edit.js';
 export type { Reading } from './revisions/revisions.js';
-export type { Target } from './tree/target.js';
-export type { NodeId, Tree } from './tree/tree.js';
+export { checkTarget, type Target } from './tree/target.js';
+export { checkTreeOption, TREE_CALLBACKS, type NodeId, type Tree } from './tree/tree.js';
 export { WriteGuard } from './write-guard.js';
 export type { ClaimRequest, Outcome, WriteGuardOptions, WriteRequest } from './write-guard.js';
 export type { HeldLock, TargetPart, Writer } from '@cohabit/envelope-protocol';

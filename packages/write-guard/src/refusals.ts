@@ -4,7 +4,7 @@ import type { Lock, Loss } from './locks/lock-table.js';
 import type { Want } from './locks/wait-queue.js';
 import type { Finding } from './revisions/revisions.js';
 import type { Region } from './tree/region.js';
-import { nameOf, quoted, shortPartOf } from './tree/target.js';
+import { nameOf, quoted, shortPartOf } from './tree/spelling.js';
 
 export interface Refusal {
   granted: false;
@@ -33,7 +33,13 @@ export function refusal(reason: Refusal['reason'], message: string): Refusal {
 export function describedLock(lock: Lock): HeldLock {
   const described = { ...writerOf(lock.actor), target: shortPartOf(lock) };
   const { note, lease } = lock;
-  return { ...described, expiresAt: lease.expiresAt, ...(note && { note }) };
+  const { label } = lock.actor;
+  return {
+    ...described,
+    expiresAt: lease.expiresAt,
+    ...(note && { note }),
+    ...(label && { label }),
+  };
 }
 
 function conflictWith(lock: Lock): NonNullable<Refusal['conflict']> {
@@ -42,7 +48,8 @@ function conflictWith(lock: Lock): NonNullable<Refusal['conflict']> {
 
 function who(actor: Actor): string {
   if (actor === PERSON_ACTOR) return 'the person using the app';
-  return `agent ${quoted(actor.agentId)} (session ${actor.sessionId.slice(0, 8)})`;
+  const label = actor.label ? `labelled ${quoted(actor.label)}, ` : '';
+  return `agent ${quoted(actor.agentId)} (${label}session ${actor.sessionId.slice(0, 8)})`;
 }
 
 function seconds(ms: number): string {

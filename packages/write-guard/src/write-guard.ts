@@ -1,5 +1,5 @@
-import type { CallContext, HeldLock, Writer } from '@cohabit/envelope-protocol';
-import { actorOf, PERSON_ACTOR, writerOf, type Actor } from './actor.js';
+import type { HeldLock, Writer } from '@cohabit/envelope-protocol';
+import { actorOf, PERSON_ACTOR, writerOf, type Actor, type Identity } from './actor.js';
 import { systemClock, type Clock } from './clock.js';
 import { Hold, type HoldOptions } from './hold.js';
 import {
@@ -28,9 +28,6 @@ export interface WriteGuardOptions {
   limits?: Partial<GuardLimits>;
   clock?: Clock;
 }
-
-/** A writer's ids as they arrived. Without both ids, nothing is locked or released. */
-type Identity = Partial<CallContext>;
 
 export interface WriteRequest extends Identity {
   target: Target;
@@ -187,6 +184,16 @@ export class WriteGuard {
   /** Everyone's, or one writer's. Oldest first. */
   heldLocks(writer?: Writer): HeldLock[] {
     return this.#parts.table.standing(writer && actorOf(writer)).map(describedLock);
+  }
+
+  /** The nearest lock on the target or on a subtree that holds it. */
+  holderOf(target: Target): HeldLock | undefined {
+    const { table, view } = this.#parts;
+    for (const region of table.index.size > 0 ? regionsOf(target) : []) {
+      const lock = table.index.findOnPath(view.locate(region), (each) => table.stands(each));
+      if (lock) return describedLock(lock);
+    }
+    return undefined;
   }
 
   /** All agents of which the guard keeps anything, and which must `leave` in the end. */

@@ -1,2 +1,2 @@
-export { cohabitHome, loadLocalKey, type LocalKey } from './local-key.js';
+export { cohabitHome, loadLocalKey, localKeyFile, type LocalKey } from './local-key.js';
 export { mintToken, type MintOptions } from './mint-token.js';

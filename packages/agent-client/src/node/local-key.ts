@@ -24,9 +24,13 @@ export function cohabitHome(): string {
   return resolve(chosen.replace(/^~(?=$|[/\\])/, () => homedir()));
 }
 
+export function localKeyFile(home: string = cohabitHome()): string {
+  return join(home, 'private-key.pem');
+}
+
 /** This account's key pair, made on first use. A damaged file is reported, never replaced. */
 export function loadLocalKey(home: string = cohabitHome()): LocalKey {
-  const file = join(home, 'private-key.pem');
+  const file = localKeyFile(home);
   let pem: string;
   try {
     if (!existsSync(file)) createKeyFile(home, file);

@@ -1,6 +1,6 @@
 import type { Actor } from '../actor.js';
 import type { GuardLimits } from '../limits.js';
-import { nameOf } from '../tree/target.js';
+import { nameOf } from '../tree/spelling.js';
 import { covers, WHOLE_APP, type Located, type Region } from '../tree/region.js';
 import type { TreeView } from '../tree/tree-view.js';
 import { Authorship } from './authorship.js';

@@ -1,5 +1,5 @@
 import { isPath, type Located, type Place, type Region } from '../tree/region.js';
-import { nameOf } from '../tree/target.js';
+import { nameOf } from '../tree/spelling.js';
 import { Unresolvable } from '../tree/tree.js';
 import { callbackFailed, type TreeView } from '../tree/tree-view.js';
 

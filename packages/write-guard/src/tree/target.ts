@@ -1,11 +1,11 @@
 import type { TargetPart } from '@cohabit/envelope-protocol';
-import { isPath, keysOfPath, placeOfPath, WHOLE_APP, type Place, type Region } from './region.js';
+import { isPath, placeOfPath, WHOLE_APP, type Place, type Region } from './region.js';
 import { Unresolvable } from './tree.js';
 
 /** One part or several. Inside an array, `all` and `none` are plain ids. */
 export type Target = 'all' | 'none' | (string & {}) | TargetObject | readonly TargetPart[];
 
-type TargetObject = Exclude<TargetPart, string>;
+export type TargetObject = Exclude<TargetPart, string>;
 
 const MAX_PATH_KEYS = 256;
 
@@ -15,6 +15,9 @@ export function regionsOf(target: Target): Region[] {
   if (target === 'none') return [];
   return Array.isArray(target) ? Array.from(target, regionOf) : [regionOf(target)];
 }
+
+/** Throws for what is no target. */
+export const checkTarget: (target: Target) => unknown = regionsOf;
 
 function regionOf(part: unknown): Region {
   if (!isObject(part)) return { place: placeOf(part), scope: 'subtree' };
@@ -51,30 +54,4 @@ function isObject(value: unknown): value is object {
 
 function isKey(key: unknown): key is string | number {
   return typeof key === 'string' || typeof key === 'number';
-}
-
-/** Spells a region so that it means the same alone and inside an array. */
-export function partOf({ place, scope }: Region): TargetObject {
-  const node =
-    place !== null && !isPath(place) ? { id: place } : { path: place ? keysOfPath(place) : [] };
-  if (scope === 'under') return { under: node.id ?? (place === null ? null : node) };
-  return scope === 'only' ? { ...node, only: true } : node;
-}
-
-/** Spells a region as its user would have. */
-export function shortPartOf(region: Region): TargetPart {
-  const { place, scope } = region;
-  if (scope !== 'subtree' || place === 'all' || place === 'none') return partOf(region);
-  return place !== null && isPath(place) ? partOf(region) : (place ?? 'all');
-}
-
-export function quoted(text: string): string {
-  return JSON.stringify(text.slice(0, 256));
-}
-
-export function nameOf(place: Place): string {
-  if (place === null) return 'the whole app';
-  return isPath(place)
-    ? `the path ${JSON.stringify(keysOfPath(place)).slice(0, 256)}`
-    : quoted(place);
 }

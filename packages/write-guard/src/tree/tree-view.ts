@@ -1,6 +1,6 @@
 import { LastPlaces } from './last-places.js';
 import { isPath, parentOfPath, type Located, type Place, type Region } from './region.js';
-import { nameOf } from './target.js';
+import { nameOf } from './spelling.js';
 import { Unresolvable, type NodeId, type Tree } from './tree.js';
 
 const NOTHING: readonly string[] = [];

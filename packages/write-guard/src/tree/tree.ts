@@ -15,13 +15,13 @@ export interface Tree {
 /** Thrown inside the guard, and returned from it as a refusal. */
 export class Unresolvable extends Error {}
 
-const CALLBACKS = ['parentOf', 'childrenOf', 'versionOf', 'roots'] as const;
+export const TREE_CALLBACKS = ['parentOf', 'childrenOf', 'versionOf', 'roots'] as const;
 
 /** In plain JavaScript, a misspelt or misplaced callback would turn protection off in silence. */
 export function checkTreeOption(options: { tree?: Tree }): void {
   const { tree = {} } = options;
   const stem = (name: string): string => name.toLowerCase().replaceAll(/^get|_|of$/g, '');
-  for (const name of CALLBACKS.filter((each) => typeof tree[each] !== 'function')) {
+  for (const name of TREE_CALLBACKS.filter((each) => typeof tree[each] !== 'function')) {
     const [misspelt] =
       Object.entries(tree).find(
         ([key, value]) => typeof value === 'function' && stem(key) === stem(name),
