@@ -1,4 +1,4 @@
-import type { Browser } from 'playwright-core';
+import type { Browser, LaunchOptions } from 'playwright-core';
 import which from 'which';
 
 const COMMANDS = ['chromium', 'chromium-browser', 'google-chrome', 'google-chrome-stable'];
@@ -12,11 +12,12 @@ export function findChromium(): string | undefined {
   );
 }
 
-export async function launchChromium(): Promise<Browser> {
+export async function launchChromium(options: LaunchOptions = {}): Promise<Browser> {
   const executablePath = findChromium();
   if (!executablePath) throw new Error(NO_CHROMIUM);
   const { chromium } = await import('playwright-core');
   // No name but loopback resolves, so neither a page nor the browser reaches another machine.
-  const args = ['--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost'];
-  return chromium.launch({ executablePath, args: [...args, '--no-proxy-server'] });
+  const rules = 'MAP *.test 127.0.0.1, MAP * ~NOTFOUND, EXCLUDE 127.0.0.1, EXCLUDE localhost';
+  const args = [`--host-resolver-rules=${rules}`, '--no-proxy-server', ...(options.args ?? [])];
+  return chromium.launch({ ...options, executablePath, args });
 }

@@ -100,7 +100,7 @@ describe('expiry and renewal', () => {
     expect(await agent.nextAnswer()).toHaveProperty('result');
 
     expect(await agent.closed).toEqual({ code: 1008, reason: expect.stringMatching(/expired/) });
-    await expect.poll(() => app.guard.heldLocks()).toEqual([]);
+    await expect.poll(() => app.heldLocks()).toEqual([]);
   });
 
   test('both clients renew in-band, and keep their session and locks past the first expiry', async () => {
@@ -122,7 +122,7 @@ describe('expiry and renewal', () => {
 
     expect(agent.sessionId).toBe(sessionId);
     expect(onConnectionChange.mock.calls).toEqual([[true]]);
-    expect(app.guard.heldLocks()).toMatchObject([{ agentId: 'ada', sessionId, target: 'card-1' }]);
+    expect(app.heldLocks()).toMatchObject([{ agentId: 'ada', sessionId, target: 'card-1' }]);
   });
 
   test.for([

@@ -1,12 +1,8 @@
 import { expect, test } from 'vitest';
 import { browserTest, openPage } from './support/browser.js';
 import { DEMO, node } from './support/processes.js';
+import { startDemo } from './support/sites.js';
 import { failureOf, join, occupyPort } from './support/world.js';
-
-async function startDemo(port = '0') {
-  const demo = node([DEMO, '--port', port]);
-  return { ...demo, url: await demo.printed(/http:\/\/\S+\n/).then((line) => line.trim()) };
-}
 
 async function openBoard(url: string) {
   const { page, errors } = await openPage(url);

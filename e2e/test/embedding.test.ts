@@ -53,7 +53,7 @@ test('closing the Bridge ends its connections, and leaves the server as it was',
   await Promise.all([bridge.close(), bridge.close()]);
 
   await expect.poll(() => app.connected).toBe(false);
-  expect(app.guard.heldLocks()).toEqual([]);
+  expect(app.heldLocks()).toEqual([]);
   expect(server.listenerCount('upgrade')).toBe(0);
   expect(await (await fetch(origin)).text()).toBe('the site');
 });

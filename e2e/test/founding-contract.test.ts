@@ -3,6 +3,7 @@ import { join as joinPath } from 'node:path';
 import { loadLocalKey, mintToken } from '@cohabit/agent-client/node';
 import { Bridge } from '@cohabit/bridge-server';
 import { parseAgentEnvelope } from '@cohabit/envelope-protocol';
+import { WriteGuard } from '@cohabit/write-guard';
 import { expect, onTestFinished, test, vi } from 'vitest';
 import { REPOSITORY } from './support/processes.js';
 import { dialAgent, rawApp } from './support/raw-peer.js';
@@ -68,7 +69,7 @@ test('3. when a connection ends, every app is told and calls releaseAll for exac
   const [leaver, stayer] = [await join(url, 'ada', { token }), await join(url, 'ada', { token })];
   await leaver.call('board', 'rename_card', { id: 'card-1', title: 'x' });
   await stayer.call('board', 'rename_card', { id: 'card-2', title: 'y' });
-  const releaseAll = vi.spyOn(app.guard, 'releaseAll');
+  const releaseAll = vi.spyOn(WriteGuard.prototype, 'releaseAll');
   const left = writerOf(leaver);
   const remaining = [{ ...writerOf(stayer), target: 'card-2' }];
 
@@ -89,7 +90,7 @@ test('3. when a connection ends, every app is told and calls releaseAll for exac
   for (const stamp of [left, ...halfStamps]) {
     app.onSocketMessage({ type: 'agent_disconnected', ...stamp });
   }
-  expect(app.guard.heldLocks()).toMatchObject(remaining);
+  expect(app.heldLocks()).toMatchObject(remaining);
 });
 
 test('4. parseAgentEnvelope is pure and gives the four results', () => {
@@ -127,7 +128,7 @@ test('5. onSocketMessage dispatches with the context, and a bare frame with null
     ['paint', { colour: 'red' }, null],
   ]);
   expect(run.mock.calls.map(([, context]) => context)).toEqual([ada, null]);
-  expect(app.guard.heldLocks()).toMatchObject([{ ...ada, target: 'wall' }]);
+  expect(app.heldLocks()).toMatchObject([{ ...ada, target: 'wall' }]);
 });
 
 test('6. handleRequest passes the context to the service, and one that ignores it is unaffected', async () => {

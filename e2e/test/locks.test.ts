@@ -50,7 +50,7 @@ test('a write that fails keeps no new lock, and loses no old one', async () => {
 
   await failureOf(ada.call('board', 'fail'));
 
-  expect(app.guard.heldLocks()).toMatchObject([{ ...writerOf(ada), target: 'card-1' }]);
+  expect(app.heldLocks()).toMatchObject([{ ...writerOf(ada), target: 'card-1' }]);
   await bob.call('board', 'rename_card', { id: 'card-2', title: 'x' });
 });
 
@@ -86,7 +86,7 @@ test("a target function's own 'all' ends with its handler", async () => {
   const { app, agent } = await startTrio();
   app.write<{ id?: string }>('clear', { target: ({ id }) => id ?? 'all', run: () => null });
   await agent.call('app', 'clear');
-  expect(app.guard.heldLocks()).toEqual([]);
+  expect(app.heldLocks()).toEqual([]);
 });
 
 test('a target function that throws or gives no id refuses the write', async () => {

@@ -46,7 +46,7 @@ test('a call that was aborted beforehand is never sent', async () => {
   );
   await agent.call('app', 'quick');
   expect(failure.reason).toBe('cancelled');
-  expect(app.guard.heldLocks()).toEqual([]);
+  expect(app.heldLocks()).toEqual([]);
 });
 
 test('on the wire, a cancelled write is answered once, with its real outcome', async () => {

@@ -14,7 +14,7 @@ async function startWithBystander(options = {}) {
   const { app } = await startBoard(url);
   const bystander = await join(url, 'bystander');
   await bystander.call('board', 'rename_card', { id: 'card-1', title: 'x' });
-  const locks = app.guard.heldLocks();
+  const locks = app.heldLocks();
   const expectNoHarm = async () =>
     expect(await bystander.call('board', 'cohabit.locks')).toEqual({ locks });
   return { url, expectNoHarm };

@@ -21,9 +21,9 @@ describe('params', () => {
       const error = await failureOf(agent.call('app', 'rename', { titel: 'x' }));
 
       expect(error).toMatchObject({ reason: 'invalid_params', code: -32602 });
-      expect(error.message).toMatch(/title: .*"titel"/);
+      expect(error.message).toMatch(/"titel".*title|title: .*"titel"/);
       expect(run).not.toHaveBeenCalled();
-      expect(app.guard.heldLocks()).toEqual([]);
+      expect(app.heldLocks()).toEqual([]);
     },
   );
 
@@ -33,7 +33,7 @@ describe('params', () => {
     app.write('touch', { input, target: ({ id }) => id, run: ({ id }) => id });
 
     expect(await agent.call('app', 'touch', { id: 'CARD' })).toBe('card');
-    expect(app.guard.heldLocks()).toMatchObject([{ target: 'card' }]);
+    expect(app.heldLocks()).toMatchObject([{ target: 'card' }]);
   });
 
   test.for([

@@ -112,7 +112,7 @@ describe("Neo's peers on our Bridge", () => {
     await ada.api.call(await ada.waitForApp(), 'rename_card', { id: 'card-1', title: 'By Neo' });
 
     expect(board.card('card-1').title).toBe('By Neo');
-    expect(app.guard.heldLocks()).toMatchObject([{ agentId: 'ada', target: 'card-1' }]);
+    expect(app.heldLocks()).toMatchObject([{ agentId: 'ada', target: 'card-1' }]);
   });
 });
 
@@ -146,7 +146,7 @@ describe("our clients on Neo's Bridge", () => {
     await bob.call(...rename('card-2'));
 
     await ada.close();
-    await expect.poll(() => app.guard.heldLocks()).toHaveLength(1);
+    await expect.poll(() => app.heldLocks()).toHaveLength(1);
     await bob.call(...rename('card-1', 'By Bob'));
     expect(board.card('card-1').title).toBe('By Bob');
 

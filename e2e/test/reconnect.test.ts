@@ -55,7 +55,7 @@ test('after the Bridge is killed and restarted, both clients return and no old l
   for (const agent of [ada, bob]) await agent.waitForApp('board');
   await bob.call('board', 'rename_card', { id: 'card-1', title: 'After' });
   expect(ada.sessionId).not.toBe(oldSession);
-  expect(app.guard.heldLocks()).toMatchObject([{ ...writerOf(bob), target: 'card-1' }]);
+  expect(app.heldLocks()).toMatchObject([{ ...writerOf(bob), target: 'card-1' }]);
 });
 
 test('after a restart, a call waits for an app that returns later than the agent', async () => {
@@ -92,7 +92,7 @@ test('a lock of a writer that left meanwhile does not push out one that a move n
   cable.plugIn();
 
   await expect.poll(() => stayer.apps().length > 0 && app.connected).toBe(true);
-  expect(app.guard.heldLocks()).toMatchObject([{ ...writerOf(stayer), target: 'card-1' }]);
+  expect(app.heldLocks()).toMatchObject([{ ...writerOf(stayer), target: 'card-1' }]);
 });
 
 test('an app that is refused on its return frees its locks', async () => {
@@ -106,7 +106,7 @@ test('an app that is refused on its return frees its locks', async () => {
   cable.unplug();
   cable.plugIn();
 
-  await expect.poll(() => app.guard.heldLocks()).toEqual([]);
+  await expect.poll(() => app.heldLocks()).toEqual([]);
 });
 
 test('an app that was away keeps the locks of writers that stayed, and drops the others', async () => {
@@ -225,11 +225,11 @@ test('the heartbeat frees the locks of an agent whose traffic stops', async () =
   const { app } = await startBoard(url);
   const cable = await cableTo(port);
   await (await join(cable.url)).call('board', 'rename_card', { id: 'card-1', title: 'x' });
-  expect(app.guard.heldLocks()).toHaveLength(1);
+  expect(app.heldLocks()).toHaveLength(1);
 
   cable.stall();
 
-  await expect.poll(() => app.guard.heldLocks()).toEqual([]);
+  await expect.poll(() => app.heldLocks()).toEqual([]);
 });
 
 test('the locks of an agent whose process is killed go', async () => {
@@ -243,11 +243,11 @@ test('the locks of an agent whose process is killed go', async () => {
     cwd: REPOSITORY,
     env: { COHABIT_URL: url },
   });
-  await expect.poll(() => app.guard.heldLocks()).toHaveLength(1);
+  await expect.poll(() => app.heldLocks()).toHaveLength(1);
 
   child.kill('SIGKILL');
 
-  await expect.poll(() => app.guard.heldLocks()).toEqual([]);
+  await expect.poll(() => app.heldLocks()).toEqual([]);
 });
 
 test('a token function that fails is asked again', async () => {

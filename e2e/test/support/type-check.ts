@@ -9,6 +9,9 @@ const options: ts.CompilerOptions = {
   target: ts.ScriptTarget.ES2023,
   module: ts.ModuleKind.NodeNext,
   types: ['node'],
+  jsx: ts.JsxEmit.ReactJSX,
+  // Its package.json points at the build, whose classes are not those of the source.
+  paths: { '#preloaded': [join(REPOSITORY, 'packages/app-client/src/preloaded-node.ts')] },
   typeRoots: [join(REPOSITORY, 'node_modules/@types')],
 };
 

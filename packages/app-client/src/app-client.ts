@@ -1,86 +1,62 @@
-import { BridgeLink, bridgeUrl, randomId, type Connection } from '@cohabit/bridge-link';
+import { BridgeLink, bridgeUrl, randomId } from '@cohabit/bridge-link';
 import {
-  AgentDisconnected,
-  CANCEL,
-  CohabitError,
-  explainBadCall,
-  isStampedReadOnly,
-  JsonRpcCall,
   matches,
-  messageOf,
-  Name,
-  parseAgentEnvelope,
-  requestIdOf,
   RESERVED_PREFIX,
-  type AppDescription,
+  Writer,
   type AppToBridge,
   type CallContext,
+  type CohabitError,
   type DialQuery,
+  type HeldLock,
   type JsonObject,
   type Undone,
-  type WriteOptions,
   type UndoParams,
-  Writer,
+  type WriteOptions,
 } from '@cohabit/envelope-protocol';
-import { systemClock, withDefaults, WriteGuard, type Target } from '@cohabit/write-guard';
-import { builtIns } from './built-ins.js';
+import type { Target, Tree } from '@cohabit/write-guard';
 import { Callers } from './callers.js';
-import { describeMethod } from './describe.js';
-import { dispatch, type Services } from './dispatch.js';
-import { Exchange, unsendable } from './exchange.js';
-import { DEFAULT_APP_LIMITS } from './limits.js';
-import {
-  read,
-  write,
-  type Method,
-  type ReadDefinition,
-  type ServiceMethods,
-  type WriteDefinition,
-} from './method.js';
+import type { UndoableWork } from './coordinator.js';
+import { unsendable } from './exchange.js';
+import { LazyCoordinator } from './lazy-coordinator.js';
+import { read, write } from './method.js';
+import type { Method, ReadDefinition, ServiceMethods, WriteDefinition } from './method.js';
 import { MethodTable } from './method-table.js';
-import { checkOptions, logError, type AppClientOptions } from './options.js';
+import { replaceNamesake, vacateName } from './namesakes.js';
+import { callbacksOf, settingsOf, type AppClientOptions } from './options.js';
+import { ReadAnnouncer } from './read-announcer.js';
+import { receive, type Reception } from './reception.js';
 import { RunningCall } from './running-call.js';
 import { methodsOfService } from './service.js';
-import { History } from './writes/history.js';
-import { IdempotencyKeys } from './writes/idempotency.js';
-import { Writes } from './writes/writes.js';
 
-/** Offers an app's methods to agents, and guards their writes. */
+/** Offers an app's methods to agents, and guards their writes. Until `connect`, it starts nothing. */
 export class AppClient {
   /** Random per instance and never stored, so that a duplicated tab is another app. */
   readonly id: string = `app-${randomId(6)}`;
   readonly name: string;
-  readonly guard: WriteGuard;
 
-  readonly #methods = new MethodTable(() => this.#announceReadsSoon());
-  readonly #history: History;
-  readonly #services: Services;
-  readonly #link: BridgeLink<AppToBridge>;
-  readonly #onError: (error: CohabitError) => void;
+  readonly #methods = new MethodTable(() => this.#announcer.announceSoon());
+  readonly #announcer: ReadAnnouncer;
+  readonly #tree: Tree;
+  readonly #coordinator: LazyCoordinator;
   readonly #callers: Callers;
-  #announcementIsQueued = false;
+  readonly #link: BridgeLink<AppToBridge>;
+  readonly #reception: Reception;
+  readonly #listeners = new Set<() => void>();
+  #hasAnnouncedEdits = false;
 
   constructor(options: AppClientOptions) {
-    checkOptions(options);
-    const { name, url, token, onConnectionChange } = options;
-    const { clock = systemClock, onError = logError } = options;
-    if (!matches(Name, name)) {
-      throw new TypeError(
-        "An app needs a short name for agents to call it by: new AppClient({ name: 'board' }).",
-      );
-    }
-    this.name = name;
-    this.#onError = onError;
-
-    const limits = withDefaults(DEFAULT_APP_LIMITS, options.limits);
-    const guard = (this.guard = new WriteGuard({ ...options, limits, clock }));
+    const { name, url, token, onError, onConnectionChange, ...settings } = settingsOf(options);
     const methods = this.#methods;
-    this.#history = new History(limits, clock);
-    this.#callers = new Callers(guard, this.#history);
-    const writes = new Writes(guard, methods, this.#history, limits);
-    this.#services = { methods, guard, writes, keys: new IdempotencyKeys(this.id, limits, clock) };
-    for (const entry of Object.entries(builtIns(guard, writes, () => this.#describe())))
-      methods.builtIn.set(...entry);
+    this.name = name;
+    this.#tree = settings.tree;
+
+    const tellListeners = (): void => Array.from(this.#listeners).forEach((listener) => listener());
+    const noticesEdits = (): boolean => this.#hasAnnouncedEdits || !!this.#tree.versionOf;
+    const coordinator = (this.#coordinator = new LazyCoordinator(
+      { ...settings, app: { id: this.id, name }, methods, noticesEdits },
+      tellListeners,
+    ));
+    const callers = (this.#callers = new Callers(coordinator));
 
     const query: DialQuery = {
       appWorkerId: this.id,
@@ -88,19 +64,30 @@ export class AppClient {
       instanceKey: randomId(16),
       enforcesReadOnly: 'true',
     };
-    this.#link = new BridgeLink<AppToBridge>(
+    const connectionChanged = (): void => {
+      queueMicrotask(tellListeners);
+      onConnectionChange?.(this.connected);
+    };
+    const link = (this.#link = new BridgeLink<AppToBridge>(
       { url: bridgeUrl(url), query, token, waitForBridge: true },
       {
-        onConnect: (connection) => {
-          this.#connected(connection);
-          onConnectionChange?.(true);
+        onConnect: ({ info }) => {
+          callers.reconnected(info?.writers);
+          this.#announcer.announce();
+          connectionChanged();
         },
         onFrame: (frame) => this.onSocketMessage(frame),
-        onDisconnect: () => onConnectionChange?.(false),
-        onStop: () => this.#callers.keepOnly([]),
+        onDisconnect: connectionChanged,
+        onStop: () => {
+          callers.keepOnly([]);
+          vacateName(this);
+        },
         onError,
       },
-    );
+    ));
+    this.#announcer = new ReadAnnouncer(link, methods);
+    const handle: Reception['handle'] = (...request) => this.handleRequest(...request);
+    this.#reception = { link, callers, methods, coordinator, handle, onError };
   }
 
   get connected(): boolean {
@@ -109,7 +96,16 @@ export class AppClient {
 
   /** Resolves once connected, however long that takes. Rejects if the Bridge refuses the app. */
   connect(): Promise<void> {
-    return this.#link.connect();
+    replaceNamesake(this, this.#link.address);
+    const connecting: Promise<void> = this.#link.connect().then(
+      () => this.#coordinator.load().then(() => undefined),
+      (error: CohabitError) => {
+        // To be closed while waiting is no failure for a page that never awaited this.
+        if (error.data.closedByClient) connecting.catch(() => {});
+        throw error;
+      },
+    );
+    return connecting;
   }
 
   /** Disconnects, aborts running calls and frees every lock. */
@@ -142,35 +138,54 @@ export class AppClient {
     return this.register(methodsOfService(service, methods));
   }
 
+  /** Replaces the `tree` option, for data that does not exist yet when the client is made. */
+  setTree(tree: Tree): void {
+    Object.assign(this.#tree, callbacksOf({ tree }));
+  }
+
   /** Announces the person's edit. Called by a handler or an undo as it runs, it is that writer's. */
   changed(target: Target): void {
-    this.guard.changed(target);
+    this.#hasAnnouncedEdits = true;
+    this.#coordinator.changed(target);
   }
 
   /** Gives the person a lock at once, and stops any write under it. Returns what frees it. */
   takeOver(target: Target): () => void {
-    return this.guard.takeOver(target);
+    return this.#coordinator.takeOver(target);
   }
 
-  /** The writers whose work can be undone, also those that have left, with their steps' methods. */
-  undoable(): (Writer & { steps: string[][] })[] {
-    return this.#history.all().flatMap(({ writer, done }) => {
-      const steps = done.map((entry) => entry.map(({ name }) => name));
-      return steps.length > 0 ? { ...writer, steps } : [];
-    });
+  /** Oldest first. */
+  heldLocks(): HeldLock[] {
+    return this.#coordinator.loaded?.guard.heldLocks() ?? [];
+  }
+
+  /** The nearest lock on the target or on a subtree that holds it. */
+  holderOf(target: Target): HeldLock | undefined {
+    return this.#coordinator.loaded?.guard.holderOf(target);
+  }
+
+  /** Calls `listener` in a microtask after locks or `connected` changed. Returns what stops that. */
+  subscribe(listener: () => void): () => void {
+    this.#listeners.add(listener);
+    return () => void this.#listeners.delete(listener);
+  }
+
+  /** The writers whose work can be undone, also those that have left. */
+  undoable(): UndoableWork[] {
+    return this.#coordinator.loaded?.undoable() ?? [];
   }
 
   /** Takes back a writer's last step for the person. It fails as that writer's own undo would. */
   async undo(writer: Writer, params: UndoParams = {}): Promise<Undone> {
     if (!matches(Writer, writer))
       throw new TypeError('undo takes { agentId, sessionId }, such as an entry of app.undoable().');
-    return this.#services.writes.undoForPerson(writer, params);
+    const { writes } = this.#coordinator.loaded ?? (await this.#coordinator.load());
+    return writes.undoForPerson(writer, params);
   }
 
   /** How many entries it keeps of each kind. */
   counts(): Record<string, number> {
-    const histories = this.#history.all().length;
-    return { ...this.guard.counts(), histories, idempotencyKeys: this.#services.keys.size };
+    return this.#coordinator.loaded?.counts() ?? {};
   }
 
   /** Tells every agent that may see this app. Dropped while disconnected. */
@@ -187,23 +202,7 @@ export class AppClient {
 
   /** Takes one parsed frame from the Bridge, and hands the call in it to `handleRequest`. */
   onSocketMessage(frame: unknown): void {
-    this.#callers.beforeFrame();
-    const { jsonrpc, context } = parseAgentEnvelope(frame);
-    if (context === null && matches(AgentDisconnected, frame)) return this.#callers.left(frame);
-    if (!jsonrpc || (context === null && !('method' in jsonrpc))) return;
-
-    const { connection } = this.#link;
-    if (!matches(JsonRpcCall, jsonrpc)) {
-      const error = new CohabitError('invalid_request', explainBadCall(jsonrpc));
-      return new Exchange(requestIdOf(jsonrpc), context, connection).fail(error);
-    }
-    if (jsonrpc.method === CANCEL && jsonrpc.id === undefined)
-      return this.#callers.cancel(jsonrpc.params, context, connection);
-    void this.#serve(
-      jsonrpc,
-      new Exchange(jsonrpc.id, context, connection),
-      isStampedReadOnly(frame),
-    );
+    receive(frame, this.#reception);
   }
 
   /** Validates, guards and runs one call. With a null context, no lock is taken or checked. */
@@ -216,66 +215,18 @@ export class AppClient {
     const exchange = this.#callers.exchanges.get(context ?? params);
     const call = exchange?.call.forDispatch() ?? new RunningCall();
     const options = this.#inEffect(given ?? exchange?.options ?? {}, call);
-    return dispatch({ name: method, sent: params ?? {}, context, options, call }, this.#services);
+    const request = { name: method, sent: params ?? {}, context, options, call };
+    return (
+      this.#coordinator.loaded?.dispatch(request) ??
+      this.#coordinator.load().then((loaded) => loaded.dispatch(request))
+    );
   }
 
   #inEffect(options: WriteOptions, call: RunningCall): WriteOptions {
-    const { appId = this.id, needsRead = false, overwrite } = options;
+    const { appId = this.id, needsRead = false, overwrite, label } = options;
     // The key stands for the outer call alone.
-    if (call.outer) return { overwrite };
+    if (call.outer) return { overwrite, label };
     if (!needsRead && appId === this.id) return options;
     return { ...options, needsRead: this.#methods.hasReads() };
-  }
-
-  async #serve(
-    { method, params, options }: JsonRpcCall,
-    exchange: Exchange,
-    isReadOnly: boolean,
-  ): Promise<void> {
-    const { context } = exchange;
-    const key = context ?? (typeof params === 'object' && params ? params : exchange);
-    this.#callers.exchanges.set(key, exchange);
-    try {
-      exchange.options = options;
-      exchange.isRead = this.#methods.isRead(method);
-      // Here, and not in `handleRequest`, which a subclass may replace.
-      if (isReadOnly && !exchange.isRead) throw this.#methods.refusalAsReadOnly(method);
-      exchange.succeed(await this.handleRequest(method, params, context));
-    } catch (cause) {
-      const error =
-        cause instanceof CohabitError
-          ? cause
-          : new CohabitError('handler_failed', messageOf(cause), {}, { cause });
-      exchange.fail(error);
-      if (error.reason === 'handler_failed') this.#onError(error);
-    } finally {
-      this.#callers.exchanges.delete(key);
-    }
-  }
-
-  #connected({ info }: Connection<AppToBridge>): void {
-    this.#callers.reconnected(info?.writers);
-    this.#announceReads();
-  }
-
-  #describe(): AppDescription {
-    const methods = this.#methods.registered().map(describeMethod);
-    const builtInMethods = [...this.#methods.builtIn].map(describeMethod);
-    return { id: this.id, name: this.name, methods, builtInMethods };
-  }
-
-  #announceReadsSoon(): void {
-    if (this.#announcementIsQueued) return;
-    this.#announcementIsQueued = true;
-    queueMicrotask(() => {
-      this.#announcementIsQueued = false;
-      this.#announceReads();
-    });
-  }
-
-  #announceReads(): void {
-    const { connection } = this.#link;
-    if (connection?.isCohabit)
-      connection.send({ type: 'read_methods', names: this.#methods.readNames() });
   }
 }

@@ -60,8 +60,10 @@ export function builtIns(
       follows: 'none',
       async serve({ targets, ...terms }, { writer, options, call }): Promise<LockList> {
         const { waitMs = options.waitMs } = terms;
-        const target = partsOf(targets);
-        granted(await guard.claim({ ...writer, ...terms, waitMs, target, signal: call.signal }));
+        const [target, { label }] = [partsOf(targets), options];
+        granted(
+          await guard.claim({ ...writer, ...terms, label, waitMs, target, signal: call.signal }),
+        );
         return { locks: guard.heldLocks(writer) };
       },
     }),

@@ -6,21 +6,18 @@ import {
   writerKey,
   type CallContext,
 } from '@cohabit/envelope-protocol';
-import type { WriteGuard } from '@cohabit/write-guard';
 import type { Exchange } from './exchange.js';
-import type { History } from './writes/history.js';
+import type { LazyCoordinator } from './lazy-coordinator.js';
 
 /** Ends what agents have in this app, running calls and locks, when they cancel or leave. */
 export class Callers {
   /** By context, which a wrapper of `handleRequest` passes on; for a bare frame, by params. */
   readonly exchanges = new Map<unknown, Exchange>();
-  readonly #guard: WriteGuard;
-  readonly #history: History;
+  readonly #coordinator: LazyCoordinator;
   #areInDoubt = false;
 
-  constructor(guard: WriteGuard, history: History) {
-    this.#guard = guard;
-    this.#history = history;
+  constructor(coordinator: LazyCoordinator) {
+    this.#coordinator = coordinator;
   }
 
   cancel(params: unknown, context: CallContext | null, connection: Exchange['connection']): void {
@@ -42,8 +39,7 @@ export class Callers {
       if (exchange.isFrom(writer))
         exchange.cancel(new CohabitError('cancelled', 'The caller disconnected.'));
     }
-    this.#guard.leave(writer);
-    this.#history.left(writer);
+    this.#coordinator.loaded?.left(writer);
   }
 
   /** `alive` is undefined while the Bridge has not said who outlasted the gap. */
@@ -61,7 +57,8 @@ export class Callers {
     this.#areInDoubt = false;
     const settled = new Set(alive.map(writerKey));
     const callers = Array.from(this.exchanges.values(), ({ context }) => context);
-    for (const writer of [...this.#guard.writers(), ...callers]) {
+    const known = this.#coordinator.loaded?.guard.writers() ?? [];
+    for (const writer of [...known, ...callers]) {
       if (!matches(Writer, writer) || settled.has(writerKey(writer))) continue;
       settled.add(writerKey(writer));
       this.left(writer);

@@ -1,8 +1,8 @@
 import type { WriteGuard } from '@cohabit/write-guard';
 import type { BuiltInWrite } from './built-ins.js';
 import type { WriteMethod } from './method.js';
-import type { MethodTable } from './method-table.js';
-import { checkedParams } from './params.js';
+import type { MethodFinder } from './method-finder.js';
+import { checkedParams, plainParams } from './params.js';
 import { performRead } from './reading.js';
 import { amended, errorOf, failureOf, granted, type Request } from './request.js';
 import type { IdempotencyKeys } from './writes/idempotency.js';
@@ -10,7 +10,7 @@ import { performUnstamped } from './writes/unstamped.js';
 import type { Writes } from './writes/writes.js';
 
 export interface Services {
-  readonly methods: MethodTable;
+  readonly methods: MethodFinder;
   readonly guard: WriteGuard;
   readonly keys: IdempotencyKeys;
   readonly writes: Writes;
@@ -28,7 +28,9 @@ export async function dispatch(request: Request, services: Services): Promise<un
     if ('serve' in method || (method.kind === 'write' && context !== null))
       return await write(method, request, services);
 
-    const params = method.input ? await checkedParams(name, method.input, sent) : sent;
+    const params = method.input
+      ? await checkedParams(name, method, sent)
+      : plainParams(name, method, sent);
     // A caller that left meanwhile must not leave behind what nothing would free.
     call.throwIfAborted();
     if (methods.builtIn.has(name)) return method.run(params, context, call);
@@ -51,20 +53,25 @@ function write(
   const { name, sent, context, options, call } = request;
   call.throwIfAborted();
   const hold = granted(
-    guard.beginWrite(context ?? {}, {
-      waitMs: options.waitMs,
-      overwrite: options.overwrite,
-      needsRead: options.needsRead,
-      pendingReads: options.pendingReads,
-      follows: call.outer ? 'none' : 'serve' in method ? method.follows : 'overlapping',
-      onLost: (refusal) => call.abort(errorOf(refusal)),
-    }),
+    guard.beginWrite(
+      { ...context, label: options.label },
+      {
+        waitMs: options.waitMs,
+        overwrite: options.overwrite,
+        needsRead: options.needsRead,
+        pendingReads: options.pendingReads,
+        follows: call.outer ? 'none' : 'serve' in method ? method.follows : 'overlapping',
+        onLost: (refusal) => call.abort(errorOf(refusal)),
+      },
+    ),
   );
   call.hold = hold;
   const perform = async (): Promise<unknown> => {
     let succeeded = false;
     try {
-      const params = method.input ? await checkedParams(name, method.input, sent) : sent;
+      const params = method.input
+        ? await checkedParams(name, method, sent)
+        : plainParams(name, method, sent);
       call.throwIfAborted();
       const held = { name, sent, context, options, call, hold, writer: hold.writer };
       const result =

@@ -1,5 +1,7 @@
 export { AppClient } from './app-client.js';
+export type { UndoableWork } from './coordinator.js';
 export type { AppLimits } from './limits.js';
+export { listTree } from './list-tree.js';
 export type { AppClientOptions } from './options.js';
 export { read, write } from './method.js';
 export type {

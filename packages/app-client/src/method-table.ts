@@ -1,18 +1,8 @@
-import {
-  CohabitError,
-  DESCRIBE,
-  excerpt,
-  listed,
-  quoted,
-  RESERVED_PREFIX,
-} from '@cohabit/envelope-protocol';
-import { closest } from 'fastest-levenshtein';
-import type { BuiltIn } from './built-ins.js';
+import { BUILT_IN_READS, quoted, RESERVED_PREFIX } from '@cohabit/envelope-protocol';
 import type { Method } from './method.js';
 
-/** The methods that agents may call, by name. */
+/** The methods that the app has registered, by name. */
 export class MethodTable {
-  readonly builtIn = new Map<string, BuiltIn>();
   readonly #registered = new Map<string, Method>();
   readonly #onChange: () => void;
 
@@ -35,22 +25,12 @@ export class MethodTable {
     };
   }
 
-  /** Throws `unknown_method`. */
-  get(name: string): Method | BuiltIn {
-    const method = this.#find(name);
-    if (!method) throw this.#unknown(name);
-    return method;
-  }
-
   isRead(name: string): boolean {
-    return this.#find(name)?.kind === 'read';
+    return BUILT_IN_READS.includes(name) || this.#registered.get(name)?.kind === 'read';
   }
 
-  /** For a read-only call to anything that is not a read. */
-  refusalAsReadOnly(name: string): CohabitError {
-    if (!this.#find(name)) return this.#unknown(name);
-    const message = `${name} is a write, and this call is read-only. Nothing was changed. Call only reads, or ask for a token that may write.`;
-    return new CohabitError('forbidden', message);
+  find(name: string): Method | undefined {
+    return this.#registered.get(name);
   }
 
   registered(): [string, Method][] {
@@ -62,38 +42,8 @@ export class MethodTable {
     return [...this.#registered.values()].some(({ kind }) => kind === 'read');
   }
 
-  /** For a stale write, where a read without a target may not be enough. */
-  adviceOnReads(): string {
-    const reads = [...this.#registered].filter(([, { kind }]) => kind === 'read');
-    const targeted = reads.flatMap(([name, { target }]) =>
-      target && target !== 'none' ? name : [],
-    );
-    if (targeted.length === 0 || reads.every(([, { target }]) => target)) return '';
-    return ` If you last read it with ${listed(targeted, 5)}, no other read counts.`;
-  }
-
   readNames(): string[] {
-    return [...this.builtIn, ...this.#registered].flatMap(([name, { kind }]) =>
-      kind === 'read' ? name : [],
-    );
-  }
-
-  #find(name: string): Method | BuiltIn | undefined {
-    return this.#registered.get(name) ?? this.builtIn.get(name);
-  }
-
-  #unknown(name: string): CohabitError {
-    const names = [...this.#registered.keys()];
-    const nearest = this.builtIn.has(RESERVED_PREFIX + name)
-      ? RESERVED_PREFIX + name
-      : closest(excerpt(name), [...names, ...this.builtIn.keys()]);
-    const choices =
-      names.length > 0 ? `The app has: ${listed(names)}.` : 'The app has no methods yet.';
-    return new CohabitError(
-      'unknown_method',
-      `There is no method ${quoted(name)}; the nearest is ${quoted(nearest)}. ${choices} Call ${DESCRIBE} for their params.`,
-      { nearest },
-    );
+    return [...BUILT_IN_READS, ...this.#registered.keys()].filter((name) => this.isRead(name));
   }
 }
 

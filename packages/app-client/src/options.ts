@@ -1,7 +1,20 @@
 import type { TokenSource } from '@cohabit/bridge-link';
-import { optionsCheck, printable, type CohabitError } from '@cohabit/envelope-protocol';
+import {
+  matches,
+  Name,
+  optionsCheck,
+  printable,
+  type CohabitError,
+} from '@cohabit/envelope-protocol';
+import {
+  checkTreeOption,
+  DEFAULT_LEASE_MS,
+  systemClock,
+  TREE_CALLBACKS,
+  withDefaults,
+} from '@cohabit/write-guard';
 import type { Clock, Tree } from '@cohabit/write-guard';
-import type { AppLimits } from './limits.js';
+import { DEFAULT_APP_LIMITS, type AppLimits } from './limits.js';
 
 export interface AppClientOptions {
   /** What agents call this app. An app token's subject takes its place. */
@@ -21,7 +34,7 @@ export interface AppClientOptions {
   onConnectionChange?: (connected: boolean) => void;
 }
 
-export const checkOptions: (options: AppClientOptions) => void = optionsCheck('AppClient', {
+const checkOptions: (options: AppClientOptions) => void = optionsCheck('AppClient', {
   name: true,
   url: true,
   token: true,
@@ -33,9 +46,39 @@ export const checkOptions: (options: AppClientOptions) => void = optionsCheck('A
   onConnectionChange: true,
 });
 
+type Settings = AppClientOptions &
+  Required<Pick<AppClientOptions, 'tree' | 'leaseMs' | 'clock' | 'onError'>> & {
+    limits: AppLimits;
+  };
+
+/** Checks the options, and fills in the defaults. */
+export function settingsOf(options: AppClientOptions): Settings {
+  checkOptions(options);
+  if (!matches(Name, options.name)) {
+    throw new TypeError(
+      "An app needs a short name for agents to call it by: new AppClient({ name: 'board' }).",
+    );
+  }
+  const { clock = systemClock, onError = logError } = options;
+  const { leaseMs } = withDefaults({ leaseMs: DEFAULT_LEASE_MS }, options);
+  const limits = withDefaults(DEFAULT_APP_LIMITS, options.limits);
+  return { ...options, tree: callbacksOf(options), leaseMs, limits, clock, onError };
+}
+
+/** A tree of the client's own, whose callbacks can be replaced while the guard has it. */
+export function callbacksOf(options: { tree?: Tree }): Tree {
+  checkTreeOption(options);
+  const { tree } = options;
+  return Object.fromEntries(TREE_CALLBACKS.map((name) => [name, tree?.[name]?.bind(tree)]));
+}
+
 export function logError({ reason, message, cause }: CohabitError): void {
   const stack = reason === 'handler_failed' && cause instanceof Error ? cause.stack : undefined;
   const thrownAt = stack?.replace(String(cause), '').trim().split('\n', 1)[0];
   const next = reason === 'no_bridge' ? ' The app connects by itself once it can.' : '';
-  console.error('%s', printable(`[cohabit] ${message}${next}${thrownAt ? ` (${thrownAt})` : ''}`));
+  // A page without a Bridge is nothing wrong, and some dev servers cover the page for an error.
+  console[reason === 'no_bridge' ? 'warn' : 'error'](
+    '%s',
+    printable(`[cohabit] ${message}${next}${thrownAt ? ` (${thrownAt})` : ''}`),
+  );
 }

@@ -4,28 +4,41 @@ import {
   excerpt,
   isJsonObject,
   listed,
+  messageOf,
   quoted,
+  type JsonObject,
 } from '@cohabit/envelope-protocol';
 import type { StandardSchemaV1 } from '@standard-schema/spec';
+import { closest } from 'fastest-levenshtein';
+import { jsonSchemaOf, type WithSchema } from './json-schema.js';
+import { strayKeyOf, type StrayKey } from './stray-keys.js';
 
 const MAX_ISSUES_SHOWN = 10;
 
 /** A refusal tells a caller to use these, and in the params they would be dropped in silence. */
 const CALL_OPTIONS = ['waitMs', 'overwrite', 'idempotencyKey'];
 
+/** The params of a method without `input`, which only its listed schema can speak against. */
+export function plainParams(name: string, method: WithSchema, sent: unknown): unknown {
+  const schema = jsonSchemaOf(method);
+  const params = unstringed(name, sent, schema);
+  const stray = strayKeyOf(params, schema);
+  if (stray) throw strayKeyError(name, stray);
+  return params;
+}
+
 /** The checked params, or an `invalid_params` error that names each wrong key. */
 export async function checkedParams(
   name: string,
-  schema: StandardSchemaV1 | undefined,
-  sent: unknown,
+  method: WithSchema,
+  given: unknown,
 ): Promise<unknown> {
+  const sent = plainParams(name, method, given);
+  const { input: schema } = method;
   if (!schema) return sent;
   const outcome = await (isZod(schema) ? parse(schema, sent) : schema['~standard'].validate(sent));
-  const misplaced = CALL_OPTIONS.find((key) => isRejected(key, sent, outcome));
-  if (misplaced) {
-    const message = `"${misplaced}" is an option of the call, and not one of the params of ${name}. Nothing was changed. Pass it beside the params.`;
-    throw new CohabitError('invalid_params', message);
-  }
+  const misplaced = CALL_OPTIONS.find((key) => isDropped(key, sent, outcome));
+  if (misplaced) throw strayKeyError(name, { key: misplaced, path: [], known: [] });
   if (!outcome.issues) return outcome.value;
 
   const issues = outcome.issues.slice(0, MAX_ISSUES_SHOWN).map(summarised);
@@ -40,20 +53,45 @@ export async function checkedParams(
   );
 }
 
-function isRejected(
-  key: string,
-  sent: unknown,
-  outcome: StandardSchemaV1.Result<unknown>,
-): boolean {
-  if (!isJsonObject(sent) || sent[key] === undefined) return false;
-  if (outcome.issues) return outcome.issues.some((issue) => straysOf(issue).includes(key));
+/** Models often send an object as the text of its JSON. */
+function unstringed(name: string, sent: unknown, schema: JsonObject): unknown {
+  if (typeof sent !== 'string') return sent;
+  const forms = [schema.anyOf ?? schema.oneOf ?? schema].flat();
+  if (forms.some((form) => isJsonObject(form) && [form.type].flat().includes('string')))
+    return sent;
+  try {
+    return JSON.parse(sent.trim() || '{}') ?? {};
+  } catch (cause) {
+    if (!/^\s*[[{]/.test(sent)) return sent;
+    const message = `The params of ${name} are a string that is not JSON (${messageOf(cause)}). Nothing was changed. Send them as an object.`;
+    throw new CohabitError('invalid_params', message);
+  }
+}
+
+function strayKeyError(name: string, { key, path, known }: StrayKey): CohabitError {
+  if (path.length === 0 && CALL_OPTIONS.includes(key)) {
+    const message = `"${key}" is an option of the call, and not one of the params of ${name}. Nothing was changed. Pass it beside the params.`;
+    return new CohabitError('invalid_params', message);
+  }
+  const where = path.length > 0 ? excerpt(path.join('.')) : 'params';
+  const choices =
+    known.length > 0
+      ? `the nearest is ${quoted(closest(excerpt(key), known))}. It takes: ${listed(known, 30)}`
+      : 'it takes none';
+  const problem = `there is no key ${quoted(key)}; ${choices}`;
+  return new CohabitError(
+    'invalid_params',
+    `Wrong params for ${name}. ${where}: ${problem}. Nothing was changed. Correct them and call again; ${DESCRIBE} lists the schema.`,
+    { issues: [{ path: excerpt([...path, key].join('.')), message: problem }] },
+  );
+}
+
+/** For a schema that lists no keys, where only its output shows what it ignored. */
+function isDropped(key: string, sent: unknown, outcome: StandardSchemaV1.Result<unknown>): boolean {
+  if (!isJsonObject(sent) || sent[key] === undefined || outcome.issues) return false;
   const { value } = outcome;
   // A schema that transforms its input may have used the key under another name.
   return isJsonObject(value) && !(key in value) && Object.keys(value).every((kept) => kept in sent);
-}
-
-function straysOf(issue: StandardSchemaV1.Issue): string[] {
-  return 'keys' in issue && Array.isArray(issue.keys) ? issue.keys.map(String) : [];
 }
 
 interface ZodSchema extends StandardSchemaV1 {
@@ -76,11 +114,6 @@ function summarised(issue: StandardSchemaV1.Issue): { path: string; message: str
   const keys = issue.path?.map((step) => String(typeof step === 'object' ? step.key : step)) ?? [];
   // zod/mini says only "Invalid input", and keeps the useful part beside it.
   const expected = 'expected' in issue && typeof issue.expected === 'string' ? issue.expected : '';
-  const strays = straysOf(issue);
-  const hint = !issue.message.includes(expected)
-    ? `, expected ${expected}`
-    : strays.some((key) => !issue.message.includes(key))
-      ? `, unknown key ${listed(strays.map(quoted))}`
-      : '';
+  const hint = issue.message.includes(expected) ? '' : `, expected ${expected}`;
   return { path: excerpt(keys.join('.')), message: excerpt(issue.message + hint, 300) };
 }

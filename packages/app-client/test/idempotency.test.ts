@@ -126,7 +126,7 @@ test.for(['waitMs', 'overwrite', 'idempotencyKey'])(
       run: () => 'ran',
     });
     for (const method of ['put', 'cohabit.undo'])
-      expect((await call(ada, method, { id: 'a', [key]: 1 })).message).toContain(
+      expect((await call(ada, method, { [key]: 1, id: 'a' })).message).toContain(
         'is an option of the call',
       );
     expect(await call(ada, 'takes_it', { [key]: 1 })).toBe('ran');

@@ -108,7 +108,7 @@ describe('claims and releases', () => {
     const error = await call(ada, 'cohabit.release', { target: 'b' });
     expect(error).toMatchObject({
       reason: 'invalid_params',
-      message: expect.stringContaining('unknown key "target"'),
+      message: expect.stringContaining('no key "target"; the nearest is "targets"'),
     });
     expect(held()).toHaveLength(1);
   });

@@ -40,6 +40,16 @@ export function role(text: string): Role {
   throw new InvalidArgumentError(`Give one of: ${Role.options.join(', ')}.`);
 }
 
+export const HOSTS = ['claude', 'cursor', 'codex', 'vscode'] as const;
+export type Host = (typeof HOSTS)[number];
+
+export function mcpHost(text: string): Host {
+  const letters = text.toLowerCase().replaceAll(/[^a-z]/g, '');
+  const host = HOSTS.find((each) => letters.startsWith(each));
+  if (host) return host;
+  throw new InvalidArgumentError(`Give one of: ${HOSTS.join(', ')}.`);
+}
+
 /** For a flag that may be given several times. */
 export function repeated(
   parse: (text: string) => string = (text) => text,

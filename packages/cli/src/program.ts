@@ -1,10 +1,11 @@
-import { createRequire } from 'node:module';
 import { DEFAULT_HEARTBEAT_MS, DEFAULT_HOST, DEFAULT_PORT } from '@cohabit/envelope-protocol';
 import { Command } from 'commander';
-import { duration, milliseconds, name, port, repeated, role } from './arguments.js';
+import { duration, HOSTS, mcpHost, milliseconds, name, port, repeated, role } from './arguments.js';
 import type { CallFlags, ClientFlags } from './commands/client.js';
+import type { McpFlags } from './commands/mcp.js';
 import type { ServeFlags } from './commands/serve.js';
 import type { TokenFlags } from './commands/token.js';
+import { VERSION } from './version.js';
 
 const ENVIRONMENT_HELP = `
 Environment:
@@ -14,19 +15,37 @@ Environment:
 
 Exit codes: 0, 1 for a failure, 2 for a wrong call.`;
 
+const URL_HELP = "the Bridge's address, in place of COHABIT_URL";
+
 // Each command loads only the libraries that it needs.
 const serveCommand = () => import('./commands/serve.js');
+const mcpCommand = () => import('./commands/mcp.js');
+const doctorCommand = () => import('./commands/doctor.js');
 const tokenCommands = () => import('./commands/token.js');
 const clientCommands = () => import('./commands/client.js');
 
 export function program(): Command {
-  const { version }: { version: string } = createRequire(import.meta.url)('../package.json');
   const root = new Command('cohabit')
     .description('Several AI agents and a person work in one running app.')
-    .version(version)
+    .version(VERSION)
     .addHelpText('after', ENVIRONMENT_HELP)
     .showHelpAfterError('Add --help to see how to call it.')
     .exitOverride();
+
+  root
+    .command('mcp')
+    .description('run the MCP server, and a shared local Bridge if none answers')
+    .option('--print-config [host]', `print what a host needs (${HOSTS.join(', ')})`, mcpHost)
+    .option('--http <port>', 'serve Streamable HTTP behind bearer tokens, and not stdio', port)
+    .option('--url <url>', URL_HELP)
+    .option('--allow-origin <origin>', 'for the Bridge that it starts (repeatable)', repeated())
+    .option('--verbose', 'log each tool call to standard error')
+    .option('--json', 'with --http, print {"event":"listening","url":…} first')
+    .action(async (flags: McpFlags) => (await mcpCommand()).mcp(flags));
+
+  clientCommand(root, 'doctor')
+    .description('check the key, the Bridge and the apps, and name each fix')
+    .action(async (flags: ClientFlags) => (await doctorCommand()).doctor(flags));
 
   root
     .command('serve')
@@ -36,6 +55,7 @@ export function program(): Command {
     .option('--allow-origin <origin>', 'admit its pages without a token (repeatable)', repeated())
     .option('--public-key <file>', 'accept tokens of this Ed25519 key (repeatable)', repeated())
     .option('--heartbeat-ms <n>', 'time between pings', milliseconds, DEFAULT_HEARTBEAT_MS)
+    .option('--idle-exit <time>', 'exit after this long with no agent', duration)
     .option('--hosted', 'behind a proxy: every app needs a token')
     .option('--json', 'print {"event":"listening","url":…} first')
     .action(async (flags: ServeFlags) => (await serveCommand()).serve(flags));
@@ -84,7 +104,7 @@ export function program(): Command {
 function clientCommand(root: Command, commandName: string): Command {
   return root
     .command(commandName)
-    .option('--url <url>', "the Bridge's address, in place of COHABIT_URL")
+    .option('--url <url>', URL_HELP)
     .option('--agent-id <id>', 'the name to mint a local token for', name, 'cli')
     .option('--json', 'print one line of JSON, also for a failure');
 }

@@ -1,35 +1,54 @@
 import { once } from 'node:events';
-import { createServer } from 'node:http';
+import { createServer, type Server } from 'node:http';
 import { fileURLToPath } from 'node:url';
-import type { Bridge } from '@cohabit/bridge-server';
+import { loadLocalKey } from '@cohabit/agent-client/node';
+import { Bridge } from '@cohabit/bridge-server';
 import sirv from 'sirv';
+import { joinAs } from './story.js';
 
 const HOST = '127.0.0.1';
 
 export interface Host {
   pageUrl: string;
   bridgeUrl: string;
-  port: number;
   close(): Promise<void>;
 }
 
-/** Serves the page and the Bridge on one port: the preferred one, or any if that is taken. */
-export async function host(bridge: Bridge, preferredPort: number): Promise<Host> {
-  const pageFolder = fileURLToPath(new URL('../site', import.meta.url));
-  const server = createServer(sirv(pageFolder));
-  bridge.attach(server);
+/**
+ * Serves the page and a Bridge on the preferred port. If a Bridge has that port, as one that an MCP
+ * host started does, the page joins it. If something else has, any free port will do.
+ */
+export async function host(preferredPort: number): Promise<Host> {
+  const server = createServer(sirv(fileURLToPath(new URL('../site', import.meta.url))));
   const listen = (port: number): Promise<unknown> => once(server.listen(port, HOST), 'listening');
-  await listen(preferredPort).catch(() => listen(0));
+  const isShared = await listen(preferredPort).then(
+    () => false,
+    async () => (await listen(0), hasBridge(preferredPort)),
+  );
+  const bridge = isShared
+    ? undefined
+    : new Bridge({ publicKey: loadLocalKey().publicKey, localMode: true });
+  bridge?.attach(server);
 
-  const address = server.address();
-  const port = typeof address === 'object' && address ? address.port : preferredPort;
+  const port = portOf(server);
   return {
-    pageUrl: `http://${HOST}:${port}/`,
-    bridgeUrl: `ws://${HOST}:${port}`,
-    port,
+    pageUrl: `http://${HOST}:${port}/${isShared ? `?port=${preferredPort}` : ''}`,
+    bridgeUrl: `ws://${HOST}:${isShared ? preferredPort : port}`,
     async close() {
-      await bridge.close();
+      await bridge?.close();
       server.close().closeAllConnections();
     },
   };
+}
+
+function hasBridge(port: number): Promise<boolean> {
+  return joinAs('director', `ws://${HOST}:${port}`).then(
+    (agent) => agent.close().then(() => true),
+    () => false,
+  );
+}
+
+function portOf(server: Server): number {
+  const address = server.address();
+  return typeof address === 'object' && address ? address.port : 0;
 }

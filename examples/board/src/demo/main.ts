@@ -1,5 +1,4 @@
-import { loadLocalKey } from '@cohabit/agent-client/node';
-import { Bridge, type BridgeEvent } from '@cohabit/bridge-server';
+import { hostConfig } from '@cohabit/cli/host-config';
 import { DEFAULT_PORT, messageOf, printable } from '@cohabit/envelope-protocol';
 import { Command } from 'commander';
 import { Board } from '../board.js';
@@ -15,11 +14,7 @@ const flags = new Command('npm start --')
 
 const say = (line = ''): void => console.log(printable(line));
 
-const pageIds = new Set<string>();
-let isOpenToPages = false;
-
-const bridge = new Bridge({ publicKey: loadLocalKey().publicKey, localMode: true, onEvent });
-const site = await host(bridge, flags.port);
+const site = await host(flags.port);
 const url = site.bridgeUrl;
 const nodeApp = boardApp(new Board(), { url });
 await nodeApp.connect();
@@ -33,34 +28,37 @@ if (flags.once) {
   await nodeApp.close();
   await site.close();
 } else {
-  await playOnRequest();
-  isOpenToPages = true;
-  yieldToPages();
-  const address = site.port === DEFAULT_PORT ? '' : ` --url ${url}`;
+  const director = await joinAs('director', url);
+  playOnRequest(director);
+  yieldToPages(director);
+  const address = new URL(url).port === String(DEFAULT_PORT) ? '' : ` --url ${url}`;
   say(`Open the board: ${site.pageUrl}`);
-  say('Then be an agent yourself, from this folder in another terminal:');
+  say();
+  say('Let your own agents in. Save this as .mcp.json (Claude Code) or .cursor/mcp.json (Cursor):');
+  say(`  ${hostConfig('claude', new URL(url))}`);
+  say('Or be an agent yourself, from this folder in another terminal:');
   say(
     `  npx --no-install cohabit call board rename_card '{"id":"card-3","title":"Hello"}'${address}`,
   );
   say('Ctrl-C stops it.');
 }
 
-function onEvent(event: BridgeEvent): void {
-  if (!('app' in event) || event.app.name !== APP_NAME || event.app.id === nodeApp.id) return;
-  if (event.type === 'app_connected') pageIds.add(event.app.id);
-  else pageIds.delete(event.app.id);
-  if (isOpenToPages) yieldToPages();
-}
+type Director = Awaited<ReturnType<typeof joinAs>>;
 
 /** Two apps of one name would make it ambiguous, so the board here answers only while no page does. */
-function yieldToPages(): void {
-  // `connect` rejects when a page arrives before it is through.
-  (pageIds.size > 0 ? nodeApp.close() : nodeApp.connect()).catch(() => undefined);
+function yieldToPages(director: Director): void {
+  const decide = (): void => {
+    const hasPage = director.apps().some(({ id, name }) => name === APP_NAME && id !== nodeApp.id);
+    // `connect` rejects when a page arrives before it is through.
+    (hasPage ? nodeApp.close() : nodeApp.connect()).catch(() => undefined);
+  };
+  director.onAppsChange(decide);
+  decide();
 }
 
-async function playOnRequest(): Promise<void> {
+function playOnRequest(director: Director): void {
   const playing = new Set<string>();
-  (await joinAs('director', url)).onNotification(({ appId, method }) => {
+  director.onNotification(({ appId, method }) => {
     if (method !== STORY_WANTED || playing.has(appId)) return;
     playing.add(appId);
     say();

@@ -21,9 +21,7 @@ export class BoardView {
   draw(): void {
     const earlier = this.#elements;
     this.#elements = new Map();
-    const holders = new Map(
-      this.#app.guard.heldLocks().map((lock) => [nodeOf(lock), lock.agentId]),
-    );
+    const holders = new Map(this.#app.heldLocks().map((lock) => [nodeOf(lock), lock.agentId]));
     const elementOf = (id: string, make: (id: string) => HTMLElement): HTMLElement => {
       const element = earlier.get(id) ?? make(id);
       element.dataset.id = id;

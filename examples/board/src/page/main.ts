@@ -8,10 +8,13 @@ import { undoButtons } from './undo-buttons.js';
 const status = part(document, '#status');
 const playButton = find(document, '#play', HTMLButtonElement);
 
+// The server of this page has the Bridge attached, unless it found one running and says where.
+const port = Number(new URLSearchParams(location.search).get('port'));
+const url = port ? `ws://127.0.0.1:${port}` : `ws://${location.host}`;
+
 const board = new Board();
 const app = boardApp(board, {
-  // The server of this page has the Bridge attached.
-  url: location.origin,
+  url,
   onConnectionChange(connected) {
     status.textContent = connected ? 'Open to agents' : 'Reconnecting…';
     status.classList.toggle('connected', connected);
@@ -32,12 +35,12 @@ function drawSoon(): void {
   });
 }
 board.subscribe(drawSoon);
-app.guard.subscribe(drawSoon);
+app.subscribe(drawSoon);
 drawSoon();
 
 showActivity(app, part(document, '#activity'));
 playButton.addEventListener('click', () => app.notify(STORY_WANTED));
 part(document, '#command').textContent =
-  `npx --no-install cohabit call ${app.id} add_card '{"column":"todo","title":"Hello"}' --url ws://${location.host}`;
+  `npx --no-install cohabit call ${app.id} add_card '{"column":"todo","title":"Hello"}' --url ${url}`;
 
 app.connect().catch((error: Error) => (status.textContent = error.message));

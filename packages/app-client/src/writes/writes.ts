@@ -10,7 +10,7 @@ import {
 } from '@cohabit/envelope-protocol';
 import { PERSON, type Hold, type WriteGuard } from '@cohabit/write-guard';
 import type { AppLimits } from '../limits.js';
-import type { MethodTable } from '../method-table.js';
+import type { MethodFinder } from '../method-finder.js';
 import { checkedParams } from '../params.js';
 import { failureOf, granted, type Request } from '../request.js';
 import { RunningCall } from '../running-call.js';
@@ -28,11 +28,11 @@ export interface HeldRequest extends Request {
 /** Runs writes, transactions, undos and redos, and keeps each writer's history of them. */
 export class Writes {
   readonly #guard: WriteGuard;
-  readonly #methods: MethodTable;
+  readonly #methods: MethodFinder;
   readonly #history: History;
   readonly #limits: AppLimits;
 
-  constructor(guard: WriteGuard, methods: MethodTable, history: History, limits: AppLimits) {
+  constructor(guard: WriteGuard, methods: MethodFinder, history: History, limits: AppLimits) {
     this.#guard = guard;
     this.#methods = methods;
     this.#history = history;
@@ -122,7 +122,7 @@ export class Writes {
           throw new CohabitError('not_undoable', message);
         }
         const sent = params ?? {};
-        writes.push({ name, method, sent, params: await checkedParams(name, method.input, sent) });
+        writes.push({ name, method, sent, params: await checkedParams(name, method, sent) });
       } catch (thrown) {
         const among = { index, name: excerpt(name), of: calls.length };
         const aftermath = { among, hasRun: false, isUnprotected: false, left: [] };

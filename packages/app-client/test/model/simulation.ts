@@ -213,7 +213,7 @@ export class Simulation {
 
   #checkLocks() {
     const { app, oracle } = this.#world;
-    const locks = app.guard.heldLocks();
+    const locks = app.heldLocks();
     for (const lock of locks) {
       const rival = locks.find(
         (other) =>

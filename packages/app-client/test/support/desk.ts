@@ -117,7 +117,7 @@ export function desk(options: Partial<AppClientOptions> & { versions?: boolean }
     redo: (writer: Writer) => outcome(writer, 'cohabit.redo'),
     leave: (writer: Writer) => app.onSocketMessage({ type: 'agent_disconnected', ...writer }),
     open: async (gate: string) => (await settled(), gates.get(gate)?.open(), settled()),
-    held: () => app.guard.heldLocks().map(({ agentId, target }) => [agentId, target]),
+    held: () => app.heldLocks().map(({ agentId, target }) => [agentId, target]),
   };
 }
 

@@ -4,8 +4,10 @@ import { Bridge, type BridgeOptions } from '@cohabit/bridge-server';
 import { DEFAULT_HOST, DEFAULT_PORT, isLoopbackHost, printable } from '@cohabit/envelope-protocol';
 import { pino } from 'pino';
 import { blamingTheCall, UsageError } from '../failure.js';
+import { idleWatch } from '../idle-watch.js';
 import { printJson, printLines } from '../output.js';
 import { readText } from '../read-text.js';
+import { VERSION } from '../version.js';
 
 export interface ServeFlags {
   port?: number;
@@ -13,6 +15,7 @@ export interface ServeFlags {
   allowOrigin?: string[];
   publicKey?: string[];
   heartbeatMs: number;
+  idleExit?: number;
   hosted?: boolean;
   json?: boolean;
 }
@@ -30,14 +33,20 @@ export async function serve(flags: ServeFlags): Promise<void> {
     { base: undefined, hooks: { streamWrite: (line) => `${printable(line.trimEnd())}\n` } },
     process.stderr,
   );
+  let noteEvent: ReturnType<typeof idleWatch> | undefined;
   const options: BridgeOptions = {
     publicKey: await trustedKeys(flags.publicKey ?? [], localMode),
     localMode,
     allowedOrigins,
     heartbeatMs,
-    onEvent: ({ type, ...details }) => log[type === 'refused' ? 'warn' : 'info'](details, type),
+    program: { version: VERSION, pid: localMode ? process.pid : undefined },
+    onEvent({ type, ...details }) {
+      log[type === 'refused' ? 'warn' : 'info'](details, type);
+      noteEvent?.(type);
+    },
   };
   const bridge = blamingTheCall(() => new Bridge(options));
+  if (flags.idleExit) noteEvent = idleWatch(flags.idleExit, () => void bridge.close());
   const { url } = await bridge.listen({ port, host }).catch((cause: NodeJS.ErrnoException) => {
     throw new Error(listenFailure(cause, port, host ?? DEFAULT_HOST), { cause });
   });
@@ -67,7 +76,7 @@ async function trustedKeys(
 
 function listenFailure(cause: NodeJS.ErrnoException, port: number, host: string): string {
   if (cause.code === 'EADDRINUSE') {
-    return `Port ${port} is in use. If a Bridge is there, use that one. Otherwise pick another port with --port, and point clients at it with COHABIT_URL.`;
+    return `Port ${port} is in use. If a Bridge is there, use that one: "cohabit doctor" says whose it is. Otherwise pick another port with --port, and point clients at it with COHABIT_URL.`;
   }
   return `Cannot listen on ${host} port ${port} (${cause.code ?? cause.message}). Check --host and --port.`;
 }

@@ -1,0 +1,63 @@
+import { listTree, read, write, type Method, type Tree } from '@cohabit/app-client';
+import * as z from 'zod';
+import { touches, useFlow, type Ends, type Step } from './store.js';
+
+const flow = useFlow.getState;
+const endsOf = ({ source, target }: Ends) => [source, target];
+const edgesAt = (id: string) => flow().edges.filter((edge) => touches(edge, id));
+
+/** Without what selecting and measuring change, which is no edit. An edge belongs to both ends. */
+function shown({ id, data, position }: Step) {
+  const edges = edgesAt(id).map(({ source, target }) => `${source}>${target}`);
+  return { id, ...data, ...position, edges: edges.toSorted() };
+}
+
+export const tree: Tree = listTree(() => flow().nodes, shown);
+
+/** Gives what puts back one node and its edges, and leaves the rest as it is by then. */
+function restorer({ id }: { id: string }): () => void {
+  const [node, edges] = [flow().nodes.filter((each) => each.id === id), edgesAt(id)];
+  return () => {
+    flow().remove(id);
+    useFlow.setState({ nodes: [...flow().nodes, ...node], edges: [...flow().edges, ...edges] });
+  };
+}
+
+const fields = z.object({ label: z.string(), x: z.number(), y: z.number() });
+
+export const methods: Record<string, Method> = {
+  get_flow: read({
+    description: 'Every node, with its edges as "source>target".',
+    target: 'all',
+    run: () => flow().nodes.map(shown),
+  }),
+  add_node: write({
+    description: 'Adds a node, 180 wide, and gives its id.',
+    input: fields,
+    target: () => ({ under: null }),
+    run: (params) => flow().add(params),
+    creates: (id) => id,
+    prepareUndo: () => (id) => id && flow().remove(id),
+  }),
+  update_node: write({
+    description: 'Renames or moves a node.',
+    input: fields.partial().extend({ id: z.string() }),
+    target: ({ id }) => id,
+    run: ({ id, ...changes }) => flow().update(id, changes),
+    prepareUndo: restorer,
+  }),
+  remove_node: write({
+    description: 'Deletes a node and its edges.',
+    input: z.object({ id: z.string() }),
+    target: ({ id }) => [id, ...edgesAt(id).flatMap(endsOf)],
+    run: ({ id }) => flow().remove(id),
+    prepareUndo: restorer,
+  }),
+  set_edge: write({
+    description: 'Connects or disconnects two nodes.',
+    input: z.object({ source: z.string(), target: z.string(), connected: z.boolean() }),
+    target: (params) => endsOf(params),
+    run: (params) => flow()[params.connected ? 'connect' : 'disconnect'](params),
+    prepareUndo: ({ source }) => restorer({ id: source }),
+  }),
+};

@@ -1,0 +1,79 @@
+import type { AppDescription, AppInfo, Writer } from '@cohabit/envelope-protocol';
+import { WriteGuard, type Clock, type Tree } from '@cohabit/write-guard';
+import { builtIns } from './built-ins.js';
+import { describeMethod } from './describe.js';
+import { dispatch, type Services } from './dispatch.js';
+import type { AppLimits } from './limits.js';
+import { MethodFinder } from './method-finder.js';
+import type { MethodTable } from './method-table.js';
+import type { Request } from './request.js';
+import { History } from './writes/history.js';
+import { IdempotencyKeys } from './writes/idempotency.js';
+import { Writes } from './writes/writes.js';
+
+export interface CoordinatorOptions {
+  app: AppInfo;
+  methods: MethodTable;
+  tree: Tree;
+  leaseMs: number;
+  limits: AppLimits;
+  clock: Clock;
+  noticesEdits(): boolean;
+}
+
+/** A writer whose work can be undone, with the methods of each step. */
+export interface UndoableWork extends Writer {
+  steps: string[][];
+}
+
+/** All that runs a call: the guard, transactions, undo history and the built-in methods. */
+export class Coordinator implements Services {
+  readonly methods: MethodFinder;
+  readonly guard: WriteGuard;
+  readonly keys: IdempotencyKeys;
+  readonly writes: Writes;
+  readonly #history: History;
+
+  constructor(options: CoordinatorOptions) {
+    const { app, limits, clock } = options;
+    const methods = (this.methods = new MethodFinder(options.methods));
+    this.guard = new WriteGuard(options);
+    this.keys = new IdempotencyKeys(app.id, limits, clock);
+    this.#history = new History(limits, clock);
+    this.writes = new Writes(this.guard, methods, this.#history, limits);
+
+    const describe = (): AppDescription => ({
+      ...app,
+      methods: options.methods.registered().map(describeMethod),
+      builtInMethods: [...methods.builtIn].map(describeMethod),
+      noticesEdits: options.noticesEdits(),
+      page:
+        typeof document === 'undefined'
+          ? undefined
+          : { title: document.title, visible: !document.hidden },
+    });
+    for (const entry of Object.entries(builtIns(this.guard, this.writes, describe)))
+      methods.builtIn.set(...entry);
+  }
+
+  dispatch(request: Request): Promise<unknown> {
+    return dispatch(request, this);
+  }
+
+  left(writer: Writer): void {
+    this.guard.leave(writer);
+    this.#history.left(writer);
+  }
+
+  undoable(): UndoableWork[] {
+    return this.#history.all().flatMap(({ writer, done }) => {
+      const steps = done.map((entry) => entry.map(({ name }) => name));
+      return steps.length > 0 ? { ...writer, steps } : [];
+    });
+  }
+
+  counts(): Record<string, number> {
+    const histories = this.#history.all().length;
+    return { ...this.guard.counts(), histories, idempotencyKeys: this.keys.size };
+  }
+}

@@ -1,0 +1,49 @@
+import { isJsonObject, messageOf, type JsonObject } from '@cohabit/envelope-protocol';
+import type { StandardJSONSchemaV1, StandardSchemaV1 } from '@standard-schema/spec';
+import { toJSONSchema, type core } from 'zod/mini';
+import type { ReadDefinition } from './method.js';
+
+export type WithSchema = Pick<ReadDefinition, 'input' | 'inputSchema'>;
+
+const ANY_OBJECT: JsonObject = { type: 'object' };
+const converted = new WeakMap<StandardSchemaV1, JsonObject>();
+
+/** What agents are told of a method's params. */
+export function jsonSchemaOf({ input, inputSchema }: WithSchema): JsonObject {
+  if (inputSchema || !input) return inputSchema ?? ANY_OBJECT;
+  const schema = converted.get(input) ?? convert(input);
+  converted.set(input, schema);
+  return schema;
+}
+
+/** One schema that has no JSON form is described loosely, and spoils no other. */
+function convert(input: StandardSchemaV1): JsonObject {
+  try {
+    // A date or a transform somewhere inside should not hide the rest.
+    const libraryOptions = { unrepresentable: 'any' } as const;
+    if (hasJsonSchema(input)) {
+      return input['~standard'].jsonSchema.input({ target: 'draft-2020-12', libraryOptions });
+    }
+    if (isZodMini(input)) return toJSONSchema(input, { ...libraryOptions, io: 'input' });
+    return loosely(`${input['~standard'].vendor} gives no JSON Schema`);
+  } catch (thrown) {
+    return loosely(messageOf(thrown));
+  }
+}
+
+function loosely(cause: string): JsonObject {
+  return {
+    type: 'object',
+    description: `The params are checked, but cannot be listed (${cause}). A wrong call says what is missing.`,
+  };
+}
+
+function hasJsonSchema(
+  schema: StandardSchemaV1,
+): schema is StandardSchemaV1 & StandardJSONSchemaV1 {
+  return 'jsonSchema' in schema['~standard'] && isJsonObject(schema['~standard'].jsonSchema);
+}
+
+function isZodMini(schema: StandardSchemaV1): schema is core.$ZodType {
+  return '_zod' in schema;
+}

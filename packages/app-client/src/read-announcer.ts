@@ -1,0 +1,34 @@
+import type { BridgeLink } from '@cohabit/bridge-link';
+import type { AppToBridge } from '@cohabit/envelope-protocol';
+import type { MethodTable } from './method-table.js';
+
+/** Keeps the Bridge told which methods are reads, so that callers know what is safe to repeat. */
+export class ReadAnnouncer {
+  readonly #link: BridgeLink<AppToBridge>;
+  readonly #methods: MethodTable;
+  #announced: ReadonlySet<string> = new Set();
+  #isQueued = false;
+
+  constructor(link: BridgeLink<AppToBridge>, methods: MethodTable) {
+    this.#link = link;
+    this.#methods = methods;
+  }
+
+  announce(names: string[] = this.#methods.readNames()): void {
+    const { connection } = this.#link;
+    this.#announced = new Set(names);
+    if (connection?.isCohabit) connection.send({ type: 'read_methods', names });
+  }
+
+  /** A component registers its methods again at every render, which must cost no frame. */
+  announceSoon(): void {
+    if (this.#isQueued) return;
+    this.#isQueued = true;
+    queueMicrotask(() => {
+      this.#isQueued = false;
+      const [names, announced] = [this.#methods.readNames(), this.#announced];
+      if (names.length !== announced.size || names.some((name) => !announced.has(name)))
+        this.announce(names);
+    });
+  }
+}

@@ -1,0 +1,76 @@
+import type { BridgeLink } from '@cohabit/bridge-link';
+import {
+  AgentDisconnected,
+  CANCEL,
+  CohabitError,
+  explainBadCall,
+  isStampedReadOnly,
+  JsonRpcCall,
+  matches,
+  messageOf,
+  parseAgentEnvelope,
+  requestIdOf,
+  type AppToBridge,
+  type CallContext,
+} from '@cohabit/envelope-protocol';
+import type { Callers } from './callers.js';
+import { Exchange } from './exchange.js';
+import type { LazyCoordinator } from './lazy-coordinator.js';
+import type { MethodTable } from './method-table.js';
+
+export interface Reception {
+  readonly link: BridgeLink<AppToBridge>;
+  readonly callers: Callers;
+  readonly methods: MethodTable;
+  readonly coordinator: LazyCoordinator;
+  handle(method: string, params: unknown, context: CallContext | null): Promise<unknown>;
+  onError(error: CohabitError): void;
+}
+
+/** Unwraps one frame from the Bridge, and sees that a request in it gets its one answer. */
+export function receive(frame: unknown, reception: Reception): void {
+  const { callers, link } = reception;
+  callers.beforeFrame();
+  const { jsonrpc, context } = parseAgentEnvelope(frame);
+  if (context === null && matches(AgentDisconnected, frame)) return callers.left(frame);
+  if (!jsonrpc || (context === null && !('method' in jsonrpc))) return;
+
+  const { connection } = link;
+  if (!matches(JsonRpcCall, jsonrpc)) {
+    const error = new CohabitError('invalid_request', explainBadCall(jsonrpc));
+    return new Exchange(requestIdOf(jsonrpc), context, connection).fail(error);
+  }
+  if (jsonrpc.method === CANCEL && jsonrpc.id === undefined)
+    return callers.cancel(jsonrpc.params, context, connection);
+  const exchange = new Exchange(jsonrpc.id, context, connection);
+  void serve(jsonrpc, exchange, isStampedReadOnly(frame), reception);
+}
+
+async function serve(
+  { method, params, options }: JsonRpcCall,
+  exchange: Exchange,
+  isReadOnly: boolean,
+  reception: Reception,
+): Promise<void> {
+  const { callers, methods, coordinator } = reception;
+  const { context } = exchange;
+  const key = context ?? (typeof params === 'object' && params ? params : exchange);
+  callers.exchanges.set(key, exchange);
+  try {
+    exchange.options = options;
+    exchange.isRead = methods.isRead(method);
+    // Here, and not in `handleRequest`, which a subclass may replace.
+    if (isReadOnly && !exchange.isRead)
+      throw (await coordinator.load()).methods.refusalAsReadOnly(method);
+    exchange.succeed(await reception.handle(method, params, context));
+  } catch (cause) {
+    const error =
+      cause instanceof CohabitError
+        ? cause
+        : new CohabitError('handler_failed', messageOf(cause), {}, { cause });
+    exchange.fail(error);
+    if (error.reason === 'handler_failed') reception.onError(error);
+  } finally {
+    callers.exchanges.delete(key);
+  }
+}

@@ -1,0 +1,118 @@
+import { isJsonObject, type JsonObject } from '@cohabit/envelope-protocol';
+
+export interface StrayKey {
+  key: string;
+  /** Of the object that has it. */
+  path: string[];
+  /** The keys that this object may have. */
+  known: string[];
+}
+
+/** A schema that refers to itself without describing anything must not be followed for ever. */
+const MAX_HOPS = 8;
+
+const shapes = new WeakMap<JsonObject, Shape>();
+
+/** What some alternative schemas allow in an object or an array, worked out as values need it. */
+class Shape {
+  readonly #root: JsonObject;
+  readonly #forms: JsonObject[];
+  readonly #objectForms: JsonObject[];
+  readonly #members = new Map<string, Shape>();
+  #otherMembers: Shape | undefined;
+  #items: Shape | undefined;
+  readonly #isOpen: boolean;
+  readonly #known: Set<string>;
+
+  constructor(schemas: unknown[], root: JsonObject) {
+    this.#root = root;
+    this.#forms = [...new Set(schemas.flatMap((schema) => formsOf(schema, root)))];
+    this.#objectForms = this.#forms.filter((form) => admits(form, 'object'));
+    this.#isOpen = this.#objectForms.some(isOpen);
+    this.#known = new Set(
+      this.#objectForms.flatMap(({ properties }) => Object.keys(properties ?? {})),
+    );
+  }
+
+  strayKeyOf(value: unknown): StrayKey | undefined {
+    if (Array.isArray(value)) return this.#inArray(value);
+    if (!isJsonObject(value) || this.#isOpen || this.#objectForms.length === 0) return undefined;
+    for (const key of Object.keys(value)) {
+      const member = this.#member(key);
+      if (member.#forms.length === 0 && value[key] !== undefined)
+        return { key, path: [], known: [...this.#known] };
+      const stray = member.strayKeyOf(value[key]);
+      if (stray) return { ...stray, path: [key, ...stray.path] };
+    }
+    return undefined;
+  }
+
+  #inArray(values: unknown[]): StrayKey | undefined {
+    const arrayForms = this.#forms.filter((form) => admits(form, 'array'));
+    if (arrayForms.some(({ items, prefixItems }) => !items || prefixItems)) return undefined;
+    this.#items ??= new Shape(
+      arrayForms.map(({ items }) => items),
+      this.#root,
+    );
+    for (const [index, value] of arrayForms.length > 0 ? values.entries() : []) {
+      const stray = this.#items.strayKeyOf(value);
+      if (stray) return { ...stray, path: [String(index), ...stray.path] };
+    }
+    return undefined;
+  }
+
+  #member(key: string): Shape {
+    const make = (): Shape =>
+      new Shape(
+        this.#objectForms.map((form) => memberSchema(form, key)),
+        this.#root,
+      );
+    if (!this.#known.has(key)) return (this.#otherMembers ??= make());
+    const member = this.#members.get(key) ?? make();
+    this.#members.set(key, member);
+    return member;
+  }
+}
+
+/**
+ * A key that the schema does not list. Most validators drop one in silence, and the caller would
+ * believe that it took effect. Where the schema allows other keys, or is in doubt, none is stray.
+ */
+export function strayKeyOf(value: unknown, schema: JsonObject): StrayKey | undefined {
+  const kept = shapes.get(schema);
+  const shape = kept ?? new Shape([schema], schema);
+  // A recursive schema unfolds as far as callers lead it, which must not pile up between calls.
+  if (!kept && !JSON.stringify(schema).includes('"$ref"')) shapes.set(schema, shape);
+  return shape.strayKeyOf(value);
+}
+
+function isOpen({ properties, additionalProperties }: JsonObject): boolean {
+  return properties === undefined && additionalProperties === undefined;
+}
+
+/** The alternatives that a schema stands for. `{}` allows anything. */
+function formsOf(schema: unknown, root: JsonObject, hops = 0): JsonObject[] {
+  if (schema === false) return [];
+  if (!isJsonObject(schema) || hops > MAX_HOPS) return [{}];
+  const { $ref, properties, allOf, patternProperties, anyOf = schema.oneOf } = schema;
+  const isCombined = allOf ?? patternProperties ?? schema.if ?? (properties && ($ref ?? anyOf));
+  if (isCombined) return [{}];
+  if (typeof $ref === 'string') return formsOf(referredTo($ref, root), root, hops + 1);
+  return Array.isArray(anyOf) ? anyOf.flatMap((each) => formsOf(each, root, hops + 1)) : [schema];
+}
+
+function referredTo(reference: string, root: JsonObject): unknown {
+  const [document, ...keys] = reference.split('/');
+  const step = (schema: unknown, key: string): unknown =>
+    isJsonObject(schema) ? schema[key] : undefined;
+  return document === '#' ? keys.reduce(step, root) : undefined;
+}
+
+function admits(form: JsonObject, type: string): boolean {
+  return [form.type ?? type].flat().includes(type);
+}
+
+function memberSchema({ properties, additionalProperties }: JsonObject, key: string): unknown {
+  if (!isJsonObject(properties)) return additionalProperties;
+  return Object.hasOwn(properties, key) ? properties[key] : (additionalProperties ?? false);
+}

@@ -1,0 +1,62 @@
+import { AgentClient, bridgeUrl, type ConnectOptions } from '@cohabit/agent-client';
+import { CohabitError, messageOf } from '@cohabit/envelope-protocol';
+import type { McpOptions } from './options.js';
+
+/** Leaves the port to a person who is restarting a Bridge of their own. */
+const RESTART_AFTER_MS = 3000;
+
+/** Connects to the Bridge, and has one started when there is none. */
+export class BridgeAccess {
+  readonly #url: URL;
+  readonly #options: McpOptions;
+  #starting: Promise<void> | undefined;
+
+  constructor(options: McpOptions) {
+    this.#url = bridgeUrl(options.url);
+    this.#options = options;
+  }
+
+  /** Without the query, which may hold a token. */
+  get address(): string {
+    return this.#url.origin + this.#url.pathname.replace(/\/$/, '');
+  }
+
+  /** Callers that come at once share one attempt. */
+  ensure(): Promise<void> {
+    const { startBridge } = this.#options;
+    if (!startBridge) return Promise.resolve();
+    return (this.#starting ??= startBridge()
+      .catch((cause: unknown) => {
+        if (cause instanceof CohabitError) throw cause;
+        throw new CohabitError('no_bridge', messageOf(cause), {}, { cause });
+      })
+      .finally(() => (this.#starting = undefined)));
+  }
+
+  async connect(options: ConnectOptions): Promise<AgentClient> {
+    await this.ensure();
+    let agent: AgentClient | undefined;
+    const restart = (): void => {
+      if (!agent || agent.connected || agent.stoppedBecause) return;
+      this.ensure().catch((error: Error) => this.#options.onError?.(error));
+    };
+    try {
+      return (agent = await AgentClient.connect({
+        ...options,
+        url: this.#url,
+        onError: () => void setTimeout(restart, RESTART_AFTER_MS).unref(),
+      }));
+    } catch (error) {
+      const isSilent = error instanceof CohabitError && error.reason === 'no_bridge';
+      throw isSilent && this.#options.startBridge ? portTaken(this.#url) : error;
+    }
+  }
+}
+
+export function portTaken({ port }: URL): CohabitError {
+  const other = `ws://127.0.0.1:${Number(port) === 65_535 ? 7432 : Number(port) + 1}`;
+  return new CohabitError(
+    'no_bridge',
+    `Port ${port} belongs to a program that does not answer as a Cohabit Bridge, and it was left alone. The person must stop it, or pick another port: run "cohabit mcp --url ${other}" (or set COHABIT_URL), and give the app the same url.`,
+  );
+}

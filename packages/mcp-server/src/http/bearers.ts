@@ -1,0 +1,52 @@
+import { CohabitError, keepNewest, TokenClaims } from '@cohabit/envelope-protocol';
+import type { BridgeAccess } from '../bridge-access.js';
+import type { Caller } from '../writers.js';
+
+const MAX_TOKENS = 10_000;
+/** After this the Bridge is asked again, since it may have stopped trusting the key. */
+const TRUSTED_FOR_MS = 60_000;
+
+/** Tells who a bearer token is. This server has no key, so the Bridge judges by admitting it. */
+export class Bearers {
+  readonly #access: BridgeAccess;
+  readonly #admitted = new Map<string, { caller: Caller; until: number }>();
+
+  constructor(access: BridgeAccess) {
+    this.#access = access;
+  }
+
+  /** Rejects with `forbidden`, or `no_bridge`. */
+  async callerOf(authorization: string | undefined): Promise<Caller> {
+    const token = /^Bearer\s+(.*\S)/i.exec(authorization ?? '')?.[1];
+    if (!token) {
+      const message =
+        'This server needs a token. Mint one with "cohabit token ID", and send it as "Authorization: Bearer".';
+      throw new CohabitError('forbidden', message);
+    }
+    const known = this.#admitted.get(token);
+    if (known && known.until > Date.now()) return known.caller;
+
+    this.#admitted.delete(token);
+    const probe = await this.#access.connect({ token });
+    const { expiresInMs = 0 } = probe.bridgeInfo ?? {};
+    void probe.close();
+    const caller = { identity: identityOf(token), token };
+    this.#admitted.set(token, {
+      caller,
+      until: Date.now() + Math.min(expiresInMs, TRUSTED_FOR_MS),
+    });
+    keepNewest(this.#admitted, MAX_TOKENS);
+    return caller;
+  }
+}
+
+/** With its scope, or a read-only token could use the handle of a wider one. Another kind of token is its own identity. */
+function identityOf(token: string): string {
+  try {
+    const payload = Buffer.from(token.split('.')[1] ?? '', 'base64url').toString();
+    const { sub, role, space, readOnly = false, apps } = TokenClaims.parse(JSON.parse(payload));
+    return JSON.stringify([sub, role, space, readOnly, apps?.toSorted()]);
+  } catch {
+    return token;
+  }
+}

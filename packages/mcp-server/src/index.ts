@@ -1,0 +1,2 @@
+export { CohabitMcp } from './cohabit-mcp.js';
+export type { CallRecord, McpOptions } from './options.js';

@@ -1,0 +1,22 @@
+import { CohabitError, excerpt, messageOf } from '@cohabit/envelope-protocol';
+import type { CallToolResult } from '@modelcontextprotocol/server';
+
+const MAX_MESSAGE_CHARS = 6000;
+
+export function reasonOf(thrown: unknown): string {
+  return thrown instanceof CohabitError ? excerpt(thrown.reason) : 'handler_failed';
+}
+
+/** Apps word their refusals for callers of methods, and a model has tools. */
+export function failure(thrown: unknown): CallToolResult {
+  const message = thrown instanceof CohabitError ? thrown.message : messageOf(thrown);
+  const forTools = excerpt(message, MAX_MESSAGE_CHARS)
+    .replaceAll(/(?<!["\w])cohabit\.(describe|claim|release|transact|undo|redo)\b/g, 'the $1 tool')
+    .replaceAll('in one the claim tool', 'in one claim')
+    .replaceAll('the call option ', 'the argument ');
+  return { isError: true, content: [{ type: 'text', text: `${reasonOf(thrown)}: ${forTools}` }] };
+}
+
+export function howToConnect(address: string): string {
+  return `No app is connected to the Bridge at ${address}. Ask the person to open the app and keep it open, then call describe. An app connects with the package @cohabit/app-client: const app = new AppClient({ name: 'my-app', url: '${address}' }); app.read(…); app.write(…); app.connect(). If it is open already, its console says why it is not connected, and "cohabit doctor" checks the rest.`;
+}

@@ -1,0 +1,137 @@
+import { randomBytes } from 'node:crypto';
+import type { AgentClient } from '@cohabit/agent-client';
+import { CohabitError } from '@cohabit/envelope-protocol';
+import type { BridgeAccess } from './bridge-access.js';
+import { HANDLE_IDLE_MS, MAX_WRITERS } from './limits.js';
+import { Remainders } from './output/remainders.js';
+
+/** Who sent a request. Over stdio that is this account, which needs no token. */
+export interface Caller {
+  /** Equal for tokens that grant the same. */
+  readonly identity: string;
+  readonly token?: string;
+}
+
+/** One subagent, with a Bridge connection of its own. */
+export interface Writer {
+  readonly handle: string;
+  readonly agent: AgentClient;
+  readonly remainders: Remainders;
+}
+
+interface Entry extends Writer {
+  readonly account: Account;
+  readonly credential: { token?: string };
+  readonly idleTimer: NodeJS.Timeout;
+  runningCalls: number;
+}
+
+interface Account {
+  readonly identity: string;
+  readonly remainders: Remainders;
+  /** With those that are still joining. */
+  writers: number;
+}
+
+/** The handles that `join` gave out. */
+export class Writers {
+  readonly #access: BridgeAccess;
+  readonly #entries = new Map<string, Entry>();
+  readonly #accounts = new Map<string, Account>();
+  #isClosed = false;
+
+  constructor(access: BridgeAccess) {
+    this.#access = access;
+  }
+
+  async join({ identity, token }: Caller, label: string): Promise<string> {
+    const account = this.#accounts.get(identity) ?? {
+      identity,
+      remainders: new Remainders(),
+      writers: 0,
+    };
+    if (account.writers >= MAX_WRITERS) {
+      const message = `${MAX_WRITERS} writers have joined, which is the limit. Use the writer that you have, or call leave on those that are done.`;
+      throw new CohabitError('overloaded', message);
+    }
+    this.#count(account, 1);
+    // The connection renews itself with the newest token that came with this handle.
+    const credential = { token };
+    const source = token === undefined ? undefined : (): string => credential.token ?? token;
+    const agent = await this.#access
+      .connect({ agentId: label, label, token: source })
+      .catch((error: unknown) => (this.#count(account, -1), Promise.reject(error)));
+
+    const handle = `w${randomBytes(16).toString('base64url')}`;
+    const idleTimer = setTimeout(() => {
+      if (entry.runningCalls === 0) void this.leave(handle);
+    }, HANDLE_IDLE_MS).unref();
+    const { remainders } = account;
+    const entry: Entry = {
+      handle,
+      agent,
+      remainders,
+      account,
+      credential,
+      idleTimer,
+      runningCalls: 0,
+    };
+    this.#entries.set(handle, entry);
+    if (this.#isClosed) await this.leave(handle);
+    return handle;
+  }
+
+  /** Another identity's handle is as unknown as one that never was. */
+  async use<Result>(
+    caller: Caller,
+    handle: string,
+    work: (writer: Writer) => Promise<Result>,
+  ): Promise<Result> {
+    const entry = this.#entries.get(handle);
+    if (entry?.account.identity !== caller.identity)
+      throw expired(
+        `This writer is unknown: it left, was idle for ${HANDLE_IDLE_MS / 60_000} minutes, or the server was restarted.`,
+      );
+    if (entry.agent.stoppedBecause) {
+      const cause = entry.agent.stoppedBecause.message;
+      await this.leave(handle);
+      throw expired(`This writer's connection has ended. ${cause}`);
+    }
+    entry.credential.token = caller.token;
+    entry.runningCalls++;
+    try {
+      return await work(entry);
+    } finally {
+      entry.runningCalls--;
+      if (this.#entries.has(handle)) entry.idleTimer.refresh();
+    }
+  }
+
+  async leave(handle: string): Promise<void> {
+    const entry = this.#entries.get(handle);
+    if (!entry) return;
+    this.#entries.delete(handle);
+    clearTimeout(entry.idleTimer);
+    entry.remainders.forget(handle);
+    this.#count(entry.account, -1);
+    await entry.agent.close();
+  }
+
+  async close(): Promise<void> {
+    this.#isClosed = true;
+    await Promise.all(Array.from(this.#entries.keys(), (handle) => this.leave(handle)));
+  }
+
+  #count(account: Account, step: number): void {
+    account.writers += step;
+    if (account.writers > 0) this.#accounts.set(account.identity, account);
+    else this.#accounts.delete(account.identity);
+  }
+}
+
+function expired(cause: string): CohabitError {
+  return new CohabitError(
+    'writer_expired',
+    `${cause} Its locks and undo history are gone. Call join for a new writer, and read again before you write.`,
+  );
+}
