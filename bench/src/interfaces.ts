@@ -4,19 +4,12 @@ import { promisify } from 'node:util';
 import { createInterface } from 'node:readline';
 import { AgentClient } from '@cohabit/agent-client';
 import { findChromium, launchChromium, NO_CHROMIUM, stop } from '@cohabit/e2e';
-import { interleaved, timeCalls } from './measure.js';
-import { duration, figure, printRow, startTable } from './table.js';
+import { benchMcp } from './mcp.js';
+import { printTiming, startTimings } from './timing.js';
 
 const fromRoot = (path: string): string => fileURLToPath(new URL(`../../${path}`, import.meta.url));
 const node = (...args: string[]): Promise<unknown> => promisify(execFile)(process.execPath, args);
 const rename = { id: 'card-1', title: 'A new title' };
-
-async function printTiming(work: string, call: () => unknown, inFlight = 1): Promise<void> {
-  const callers = Array.from({ length: inFlight }, () => call);
-  for (const median of await interleaved([() => timeCalls(callers)])) {
-    printRow([work, figure(median('perSecond')), duration(median('p50Ms'))]);
-  }
-}
 
 /** What a user of the board example waits for, from a shell and with the app in a page. */
 export async function benchInterfaces(): Promise<void> {
@@ -28,7 +21,7 @@ export async function benchInterfaces(): Promise<void> {
       if (url) break;
     }
     const cohabit = fromRoot('packages/cli/bin/cohabit.js');
-    startTable('The command and the page', ['Work', 'Calls/s', 'p50']);
+    startTimings('The command and the page');
     await printTiming('Node starting, for scale', () => node('-e', ''));
     await printTiming('`cohabit token`', () => node(cohabit, 'token', 'ada'));
     await printTiming('`cohabit call`', () =>
@@ -53,6 +46,7 @@ async function benchPage(url: string): Promise<void> {
     const call = (): Promise<unknown> => agent.call(inPage?.id ?? '', 'rename_card', rename);
     await printTiming('A write to the board in Chromium, 1 at a time', call);
     await printTiming('The same, 64 in flight', call, 64);
+    await benchMcp(url, inPage?.id ?? '');
   } finally {
     await Promise.all([browser.close(), agent.close()]);
   }

@@ -8,8 +8,12 @@ import {
   ERROR_CODES,
   LinkFrame,
 } from '@cohabit/envelope-protocol';
+import { COMMAND_FILE, hostConfig } from '@cohabit/cli/host-config';
 import ts from 'typescript';
 import { expect, test, vi } from 'vitest';
+import { browserTest, openPage } from './support/browser.js';
+import { mcpHost } from './support/mcp.js';
+import { builtSite } from './support/sites.js';
 import { node, REPOSITORY, scratchFolder, serve, start } from './support/processes.js';
 import { typeErrors } from './support/type-check.js';
 import { startBoard, startBridge } from './support/world.js';
@@ -72,7 +76,9 @@ test.for(pages.filter(({ text }) => /^```(js|ts|sh)$/m.test(text)))(
 
 test('every example also compiles as strict TypeScript', () => {
   const sources = pages.flatMap(({ path, blocks }) =>
-    blocks.filter(isProgram).map(({ code }, n) => [`${path}.${n}.mts`, code]),
+    blocks
+      .filter((block) => isProgram(block) || block.kind.endsWith(' page'))
+      .map(({ code, kind }, n) => [`${path}.${n}.${kind.startsWith('tsx') ? 'tsx' : 'mts'}`, code]),
   );
   expect(sources.length).toBeGreaterThan(5);
   expect(typeErrors(Object.fromEntries(sources))).toEqual([]);
@@ -89,6 +95,50 @@ test.for(Object.entries({ AgentToBridge, BridgeToApp, AppToBridge, BridgeToAgent
       .split('\n')
       .map((line) => JSON.parse(line));
     expect(frames.map((frame) => schema.parse(frame))).toEqual(frames);
+  },
+);
+
+const blockIn = (path: string, kind: string) =>
+  pages.find((page) => page.path === path)?.blocks.find((block) => block.kind === kind)?.code ?? '';
+
+browserTest.for([
+  ['README.md', 'js', 'board', 'list_cards', 'rename_card'],
+  ['docs/react.md', 'tsx page', 'todos', 'list_todos', 'rename_todo'],
+  ['docs/webmcp.md', 'ts page', 'notes', 'list_notes', 'rename_note'],
+])(
+  'the page in %s is driven over MCP',
+  async ([path = '', kind = '', app, list = '', rename = '']) => {
+    const { url } = await startBridge();
+    // The example dials the default port, which a test must leave alone.
+    const example = blockIn(path, kind)
+      .replace(`name: '${app}'`, `$&, url: '${url}'`)
+      .replace(`name="${app}"`, `$& url="${url}"`);
+    expect(example).toContain(url);
+    const { errors } = await openPage(
+      await builtSite({ 'main.jsx': "import './example.tsx';", 'example.tsx': example }),
+    );
+    const host = await mcpHost(url);
+    const [ada, bob] = [await host.join('ada', app), await host.join('bob', app)];
+    await expect.poll(async () => (await ada.read(list)).outcome).toBe('ok');
+    const [{ id }] = (await ada.read(list)).json();
+
+    expect((await ada.write(rename, { id, title: 'By Ada' })).outcome).toBe('ok');
+    expect((await bob.write(rename, { id, title: 'By Bob' })).outcome).toBe('conflict');
+    expect([(await bob.read(list)).json()[0].title, errors]).toEqual(['By Ada', []]);
+  },
+);
+
+test.for(['claude', 'codex', 'vscode'] as const)(
+  'the config shown for %s is the one that is printed',
+  (host) => {
+    for (const name of ['COHABIT_HOME', 'XDG_CONFIG_HOME']) vi.stubEnv(name, undefined);
+    const shown = blockIn(
+      'packages/mcp-server/README.md',
+      `${host === 'codex' ? 'toml' : 'json'} ${host}`,
+    )
+      .replace('"/path/to/node"', JSON.stringify(process.execPath))
+      .replace(/"[^"]*cohabit\.js"/, JSON.stringify(COMMAND_FILE));
+    expect(shown.trim()).toBe(hostConfig(host, new URL('ws://127.0.0.1:7431')));
   },
 );
 

@@ -14,6 +14,6 @@ export async function openPage(url: string, options?: LaunchOptions) {
   const logged: string[] = [];
   page.on('console', (message) => logged.push(message.text()));
   await page.goto(url);
-  const ownLog = () => logged.filter((line) => line.startsWith('[cohabit]'));
+  const ownLog = () => logged.filter((line) => line.includes('[cohabit]'));
   return { page, errors, logged, ownLog };
 }

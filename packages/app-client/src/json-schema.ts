@@ -6,19 +6,22 @@ import type { ReadDefinition } from './method.js';
 export type WithSchema = Pick<ReadDefinition, 'input' | 'inputSchema'>;
 
 const ANY_OBJECT: JsonObject = { type: 'object' };
-const converted = new WeakMap<StandardSchemaV1, JsonObject>();
+const listed = new WeakMap<object, JsonObject>();
 
 /** What agents are told of a method's params. */
 export function jsonSchemaOf({ input, inputSchema }: WithSchema): JsonObject {
-  if (inputSchema || !input) return inputSchema ?? ANY_OBJECT;
-  const schema = converted.get(input) ?? convert(input);
-  converted.set(input, schema);
+  const source = inputSchema ?? input;
+  if (!source) return ANY_OBJECT;
+  const schema = listed.get(source) ?? convert(source);
+  listed.set(source, schema);
   return schema;
 }
 
 /** One schema that has no JSON form is described loosely, and spoils no other. */
-function convert(input: StandardSchemaV1): JsonObject {
+function convert(input: StandardSchemaV1 | JsonObject): JsonObject {
   try {
+    // Through text, which fails here for a cycle, and not later for the whole description.
+    if (!isStandard(input)) return JSON.parse(JSON.stringify(input));
     // A date or a transform somewhere inside should not hide the rest.
     const libraryOptions = { unrepresentable: 'any' } as const;
     if (hasJsonSchema(input)) {
@@ -36,6 +39,10 @@ function loosely(cause: string): JsonObject {
     type: 'object',
     description: `The params are checked, but cannot be listed (${cause}). A wrong call says what is missing.`,
   };
+}
+
+function isStandard(schema: object): schema is StandardSchemaV1 {
+  return '~standard' in schema;
 }
 
 function hasJsonSchema(

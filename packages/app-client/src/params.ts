@@ -33,10 +33,15 @@ export async function checkedParams(
   method: WithSchema,
   given: unknown,
 ): Promise<unknown> {
-  const sent = plainParams(name, method, given);
   const { input: schema } = method;
-  if (!schema) return sent;
+  if (!schema) return plainParams(name, method, given);
+  const listing = jsonSchemaOf(method);
+  const sent = unstringed(name, given, listing);
+  const stray = strayKeyOf(sent, listing);
   const outcome = await (isZod(schema) ? parse(schema, sent) : schema['~standard'].validate(sent));
+  // A listing that was derived can be narrower than its schema, which then keeps the key.
+  if (stray && (method.inputSchema || outcome.issues || !isKept(stray, outcome.value)))
+    throw strayKeyError(name, stray);
   const misplaced = CALL_OPTIONS.find((key) => isDropped(key, sent, outcome));
   if (misplaced) throw strayKeyError(name, { key: misplaced, path: [], known: [] });
   if (!outcome.issues) return outcome.value;
@@ -84,6 +89,11 @@ function strayKeyError(name: string, { key, path, known }: StrayKey): CohabitErr
     `Wrong params for ${name}. ${where}: ${problem}. Nothing was changed. Correct them and call again; ${DESCRIBE} lists the schema.`,
     { issues: [{ path: excerpt([...path, key].join('.')), message: problem }] },
   );
+}
+
+function isKept({ path, key }: StrayKey, output: unknown): boolean {
+  const holder: object = Object(path.reduce((value, step) => Object(value)[step], output));
+  return Object.hasOwn(holder, key);
 }
 
 /** For a schema that lists no keys, where only its output shows what it ignored. */

@@ -5,6 +5,13 @@ const PROBE_TIMEOUT_MS = 2000;
 /** A page's policy may forbid the probe and allow the socket. */
 const DIAL_ANYWAY_EVERY = 10;
 
+/** Whether the page has been left, and may be frozen in the back/forward cache. */
+let isAway = false;
+
+function notePresence({ type }: Event): void {
+  isAway = type === 'pagehide';
+}
+
 export const environment: Readonly<Record<string, string | undefined>> = {};
 
 /**
@@ -12,6 +19,7 @@ export const environment: Readonly<Record<string, string | undefined>> = {};
  * 60 s. A failed fetch costs nothing, so a page that waits for a local Bridge knocks with that.
  */
 export const isWorthDialling: IsWorthDialling = async (url, failedDials) => {
+  if (isAway) return false;
   if (failedDials % DIAL_ANYWAY_EVERY < 2 || !isLoopbackHost(url.hostname)) return true;
   const signal = AbortSignal.timeout(PROBE_TIMEOUT_MS);
   const probe = fetch(url.origin.replace('ws', 'http'), {
@@ -52,7 +60,19 @@ export const openSocket: OpenSocket = (url, token, events) => {
   const socket = new WebSocket(url);
   socket.addEventListener('open', () => events.onOpen());
   socket.addEventListener('message', ({ data }) => events.onText(String(data)));
-  socket.addEventListener('close', ({ code, reason }) => events.onClose(code, reason));
+  const ending = new AbortController();
+  const end = (code: number, reason: string): void => {
+    if (ending.signal.aborted) return;
+    ending.abort();
+    socket.close();
+    events.onClose(code, reason);
+  };
+  socket.addEventListener('close', ({ code, reason }) => end(code, reason));
+  // A cached page would keep its socket, and stand there as an app that never answers.
+  for (const type of ['pagehide', 'pageshow']) globalThis.addEventListener?.(type, notePresence);
+  globalThis.addEventListener?.('pagehide', () => end(1000, 'the page was left'), {
+    signal: ending.signal,
+  });
   return {
     send: (text) => socket.send(text),
     isOpen: () => socket.readyState === socket.OPEN,

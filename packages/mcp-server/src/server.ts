@@ -6,7 +6,7 @@ import { INSTRUCTIONS } from './instructions.js';
 import type { McpOptions } from './options.js';
 import { failure, reasonOf } from './output/failure.js';
 import { progressCounter } from './output/progress.js';
-import { isToolName, TOOL_LIST } from './tool-list.js';
+import { checkedArguments, isToolName, TOOL_LIST } from './tool-list.js';
 import { runTool } from './tools.js';
 import type { Caller, Writers } from './writers.js';
 
@@ -37,7 +37,8 @@ export function serverFor(caller: Caller, { writers, access, options }: Shared):
       if (!isToolName(name)) throw unknownTool(name);
       const { signal } = context.mcpReq;
       const onProgress = progressSender(context);
-      return await runTool(name, given, { caller, writers, access, signal, onProgress });
+      const args = checkedArguments(name, given);
+      return await runTool(name, args, { caller, writers, access, signal, onProgress });
     } catch (thrown) {
       outcome = reasonOf(thrown);
       return failure(thrown);

@@ -6,7 +6,7 @@ import { details, overview } from './catalog.js';
 import { FIRST_APP_WAIT_MS, MAX_APPS_LISTED } from './limits.js';
 import { howToConnect } from './output/failure.js';
 import { firstPage, MORE, nextPage } from './output/pages.js';
-import { checkedArguments, type ArgumentsOf, type ToolName } from './tool-list.js';
+import type { ArgumentsOf, ToolName } from './tool-list.js';
 import type { Caller, Writer, Writers } from './writers.js';
 
 export interface ToolCall extends Pick<CallOptions, 'onProgress'> {
@@ -23,10 +23,9 @@ type Handler<Name extends ToolName> = (
 
 export function runTool<Name extends ToolName>(
   name: Name,
-  given: object,
+  args: ArgumentsOf<Name>,
   call: ToolCall,
 ): Promise<CallToolResult> {
-  const args: ArgumentsOf<Name> = checkedArguments(name, given);
   return HANDLERS[name](args, call);
 }
 

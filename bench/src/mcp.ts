@@ -1,0 +1,116 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
+import { fileURLToPath } from 'node:url';
+import { mintToken } from '@cohabit/agent-client/node';
+import { AppClient } from '@cohabit/app-client';
+import { COMMAND_FILE } from '@cohabit/cli/host-config';
+import { stop } from '@cohabit/e2e';
+import {
+  Client,
+  StreamableHTTPClientTransport,
+  type Transport,
+} from '@modelcontextprotocol/client';
+import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
+import * as z from 'zod';
+import { printTiming, startTimings } from './timing.js';
+
+const EMPTY_SERVER = fileURLToPath(new URL('empty-mcp-process.js', import.meta.url));
+
+function stdio(...args: string[]): Transport {
+  const env = { COHABIT_HOME: process.env.COHABIT_HOME ?? '' };
+  return new StdioClientTransport({ command: process.execPath, args, env });
+}
+
+async function withClient(
+  transport: Transport,
+  use: (client: Client) => Promise<unknown>,
+): Promise<void> {
+  const client = new Client({ name: 'bench', version: '0' });
+  await client.connect(transport);
+  await use(client).finally(() => client.close());
+}
+
+async function call(client: Client, name: string, args: Record<string, unknown>): Promise<unknown> {
+  const { isError, content, structuredContent } = await client.callTool({ name, arguments: args });
+  if (isError) throw new Error(JSON.stringify(content));
+  return structuredContent;
+}
+
+async function join(client: Client): Promise<string> {
+  return z.object({ writer: z.string() }).parse(await call(client, 'join', { label: 'bench' }))
+    .writer;
+}
+
+function largeApp(url: string): AppClient {
+  const app = new AppClient({ name: 'large', url });
+  const record = z.object({ id: z.string(), title: z.string(), tags: z.array(z.string()) });
+  const records = Array.from({ length: 20_000 }, (_, n) => ({
+    id: `r${n}`,
+    title: 'A title. '.repeat(3),
+    tags: ['a'],
+  }));
+  for (let n = 0; n < 497; n++)
+    app.read(`get_${n}`, { description: 'Gives a record.', input: record.partial(), run: () => n });
+  app.read('export', { run: () => records });
+  app.read('small', { run: () => 1 });
+  app.read('check', { input: z.object({ records: z.array(record) }), run: () => true });
+  return app;
+}
+
+/** Through the official client, with the board open in a page as the app `pageId`. */
+export async function benchMcp(url: string, pageId: string): Promise<void> {
+  const cohabit = [COMMAND_FILE, 'mcp', '--url', url];
+  const rename = {
+    app: pageId,
+    method: 'rename_card',
+    params: { id: 'card-2', title: 'A new title' },
+  };
+  const timeWrites = (work: string) => async (client: Client) => {
+    const writer = await join(client);
+    await printTiming(work, () => call(client, 'write', { writer, ...rename }));
+    await call(client, 'leave', { writer });
+  };
+
+  startTimings('MCP');
+  const list = (client: Client): Promise<unknown> => client.listTools();
+  await printTiming('An empty server on the SDK: launch, list tools, exit', () =>
+    withClient(stdio(EMPTY_SERVER), list),
+  );
+  await printTiming('`cohabit mcp`: the same', () => withClient(stdio(...cohabit), list));
+  await withClient(stdio(EMPTY_SERVER), (client) =>
+    printTiming('An empty tool', () => call(client, 'nothing', {})),
+  );
+  await withClient(stdio(...cohabit), timeWrites('A write to the board in Chromium, over stdio'));
+
+  const server = spawn(process.execPath, [...cohabit, '--http', '0', '--json']);
+  try {
+    const endpoint = new URL(JSON.parse(String(await once(server.stdout, 'data'))).url);
+    const headers = { authorization: `Bearer ${await mintToken({ subject: 'bench' })}` };
+    await withClient(
+      new StreamableHTTPClientTransport(endpoint, { requestInit: { headers } }),
+      timeWrites('The same, over HTTP'),
+    );
+  } finally {
+    await stop(server, 'SIGTERM');
+  }
+
+  const app = largeApp(url);
+  await app.connect();
+  const records = await app.handleRequest('export', {});
+  await withClient(stdio(...cohabit), async (client) => {
+    const writer = await join(client);
+    const read =
+      (method: string, params = {}) =>
+      () =>
+        call(client, 'read', { writer, app: 'large', method, params });
+    await printTiming('A small read from an app in Node', read('small'));
+    await printTiming('A result of 20,000 records (1.4 MB), first part', read('export'));
+    await printTiming('Params of 20,000 records, checked', read('check', { records }));
+    await printTiming('`join` and `leave`, with 500 methods', async () =>
+      call(client, 'leave', { writer: await join(client) }),
+    );
+    await printTiming('`describe` searching them', () =>
+      call(client, 'describe', { writer, app: 'large', query: 'record 49' }),
+    );
+  }).finally(() => app.close());
+}
