@@ -1,4 +1,4 @@
-import { CohabitError, messageOf, type DialQuery } from '@cohabit/envelope-protocol';
+import { addressOf, CohabitError, messageOf, type DialQuery } from '@cohabit/envelope-protocol';
 import { isWorthDialling, otherCauses } from '#platform';
 import { Connection, DIAL_TIMEOUT_MS, type Ending } from './connection.js';
 import { fetchToken, type TokenSource } from './dialling.js';
@@ -53,10 +53,8 @@ export class BridgeLink<Outgoing> {
     return this.#state.is === 'stopped' ? this.#state.because : undefined;
   }
 
-  /** The address without its query, which may hold a token. */
   get address(): string {
-    const { origin, pathname } = this.#options.url;
-    return pathname === '/' ? origin : origin + pathname;
+    return addressOf(this.#options.url);
   }
 
   /** Resolves once connected. Rejects if the Bridge refuses, or if `close` comes first. */

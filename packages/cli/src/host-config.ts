@@ -1,6 +1,6 @@
 import { fileURLToPath } from 'node:url';
 import { cohabitHome } from '@cohabit/agent-client/node';
-import { DEFAULT_HOST, DEFAULT_PORT } from '@cohabit/envelope-protocol';
+import { addressOf, DEFAULT_HOST, DEFAULT_PORT } from '@cohabit/envelope-protocol';
 import type { Host } from './arguments.js';
 
 export const COMMAND_FILE: string = fileURLToPath(new URL('../bin/cohabit.js', import.meta.url));
@@ -17,7 +17,7 @@ export const CONFIG_FILES: Readonly<Record<Host, string>> = {
 
 /** With full paths, since a host may have another PATH and start it in any folder. */
 export function hostConfig(host: Host, url: URL, allowedOrigins: readonly string[] = []): string {
-  const address = url.origin + url.pathname.replace(/\/$/, '');
+  const address = addressOf(url);
   const command = process.execPath;
   const args = [
     COMMAND_FILE,

@@ -21,3 +21,8 @@ export function printable(text: string): string {
     (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
   );
 }
+
+/** An address without its query, which may hold a token. */
+export function addressOf({ origin, pathname }: URL): string {
+  return pathname === '/' ? origin : origin + pathname;
+}

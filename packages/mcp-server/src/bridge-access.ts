@@ -1,5 +1,5 @@
 import { AgentClient, bridgeUrl, type ConnectOptions } from '@cohabit/agent-client';
-import { CohabitError, messageOf } from '@cohabit/envelope-protocol';
+import { addressOf, CohabitError, messageOf } from '@cohabit/envelope-protocol';
 import type { McpOptions } from './options.js';
 
 /** Leaves the port to a person who is restarting a Bridge of their own. */
@@ -16,9 +16,8 @@ export class BridgeAccess {
     this.#options = options;
   }
 
-  /** Without the query, which may hold a token. */
   get address(): string {
-    return this.#url.origin + this.#url.pathname.replace(/\/$/, '');
+    return addressOf(this.#url);
   }
 
   /** Callers that come at once share one attempt. */
@@ -53,7 +52,7 @@ export class BridgeAccess {
   }
 }
 
-export function portTaken({ port }: URL): CohabitError {
+function portTaken({ port }: URL): CohabitError {
   const other = `ws://127.0.0.1:${Number(port) === 65_535 ? 7432 : Number(port) + 1}`;
   return new CohabitError(
     'no_bridge',
