@@ -1,7 +1,7 @@
 // Installs the packages into another project, as tarballs: a link would bring this clone's React
 // along, and two Reacts in one page break every hook.
 import { spawnSync } from 'node:child_process';
-import { existsSync, mkdirSync } from 'node:fs';
+import { existsSync, mkdirSync, readFileSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 
 const FOLDER = 'vendor/cohabit';
@@ -42,7 +42,11 @@ const ownSettings = /^npm_config_(?:local_prefix|engine_strict|omit_lockfile_reg
 const env = Object.fromEntries(
   Object.entries(process.env).filter(([name]) => !ownSettings.test(name)),
 );
-npm(['install', 'zod@4', ...tarballs.map((name) => `./${FOLDER}/${name}`)], { cwd: project, env });
+const hasZod = /"zod"\s*:/.test(readFileSync(join(project, 'package.json'), 'utf8'));
+npm(['install', ...(hasZod ? [] : ['zod@4']), ...tarballs.map((name) => `./${FOLDER}/${name}`)], {
+  cwd: project,
+  env,
+});
 console.log(
   `\nCohabit is in ${project}. There, this prints the line for your MCP host:\n  npx --no-install cohabit mcp --print-config`,
 );

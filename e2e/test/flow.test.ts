@@ -47,7 +47,7 @@ browserTest('selecting and measuring are no edits, so every write can be undone'
   const { page, errors, agent, node, call } = await openFlow();
   const before = await call('get_flow');
 
-  const id = String(await call('add_node', { label: 'Announce', x: 260, y: 200 }));
+  const id = String(await call('add_node', { id: 'new', label: 'Announce', x: 260, y: 200 }));
   await call('set_edge', { source: 'node-2', target: id, connected: true });
   await node(id).locator('.id').click();
   await expect.poll(() => page.locator('.react-flow__edge').count()).toBe(2);
@@ -55,10 +55,10 @@ browserTest('selecting and measuring are no edits, so every write can be undone'
   await expect.poll(() => page.locator('.react-flow__edge').count()).toBe(0);
 
   for (let step = 0; step < 3; step++) await agent.undo('flow');
-  expect(await call('get_flow')).toEqual(
-    expect.arrayContaining(JSON.parse(JSON.stringify(before))),
-  );
+  expect(await call('get_flow')).toEqual(before);
   await expect.poll(() => node(id).count()).toBe(0);
+  for (let step = 0; step < 3; step++) await agent.redo('flow');
+  await expect.poll(() => node('node-2').count()).toBe(0);
   expect(errors).toEqual([]);
 });
 

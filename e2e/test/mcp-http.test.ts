@@ -115,6 +115,17 @@ test("a handle belongs to the token's identity and scope, and its label only add
   expect(await outcomeAs({ subject: 'ada', ttlMs: 999_000 })).toBe('ok');
 });
 
+test('subagents that share a token do not share idempotency keys', async () => {
+  const host = await (await overHttp()).hostAs({ subject: 'ada' });
+  const add = async (label: string) => {
+    const { write } = await host.join(label, 'board');
+    return (await write('add_card', { column: 'done', title: 'x' }, { idempotencyKey: 'k' })).json()
+      .id;
+  };
+  const [first, other, again] = [await add('one'), await add('two'), await add('one')];
+  expect([other === first, again === first]).toEqual([false, true]);
+});
+
 test('a read-only token reads, and is refused all else', async () => {
   const { hostAs } = await overHttp();
   const ada = await (await hostAs({ subject: 'ada', readOnly: true })).join('ada', 'board');
@@ -129,7 +140,7 @@ test('a read-only token reads, and is refused all else', async () => {
 
 test('a writer outlives its first token if a newer one comes with its handle, and ends if not', async () => {
   const { app, hostAs } = await overHttp();
-  const brief = await hostAs({ subject: 'ada', ttlMs: 4000 });
+  const brief = await hostAs({ subject: 'ada', ttlMs: 7000 });
   const [renewed, forgotten] = [
     await brief.join('renewed', 'board'),
     await brief.join('forgotten', 'board'),
@@ -139,6 +150,7 @@ test('a writer outlives its first token if a newer one comes with its handle, an
   const claim = ({ writer }: typeof renewed) =>
     lasting.tool('claim', { writer, app: 'board', targets: 'card-2' });
   await claim(renewed);
+  await renewed.read('get_board');
 
   await expect.poll(() => app.heldLocks()).toMatchObject([{ label: 'renewed' }]);
   expect((await claim(renewed)).json().locks).toHaveLength(1);

@@ -149,6 +149,8 @@ test('two subagents with one label are two writers, and a writer that left is ex
 
   await rename(ada);
   expect((await rename(twin)).outcome).toBe('conflict');
+  await ada.use('claim', { targets: 'card-1' });
+  expect((await rename(twin)).text).toContain('waitMs 50000, as often');
   await ada.use('leave');
   expect((await rename(twin)).outcome).toBe('ok');
   expect((await rename(ada)).outcome).toBe('writer_expired');
@@ -229,16 +231,23 @@ test.for(KINDS)('progress and cancel work for a $client client over $transport',
 
 test('images arrive as images, and what only claims to be one stays text', async () => {
   const { app, host } = await withApp();
-  const svg = 'data:image/svg+xml;base64,PHN2Zy8+';
+  const others = [
+    'data:image/svg+xml;base64,PHN2Zy8+',
+    `data:image/png;base64,${PNG.slice(0, 40)}`,
+    `data:image/png;base64,${PNG} is the logo`,
+  ];
   app.read('shots', {
     run: () => ({
       canvas: `data:image/jpeg;base64,${PNG}`,
       block: { type: 'image', data: PNG.replace('AAAA', 'AA\nAA'), mimeType: 'image/png' },
-      svg,
+      others,
     }),
   });
   app.read('many', { run: () => Array.from({ length: 11 }, () => `data:image/png;base64,${PNG}`) });
-  app.read('huge', { run: () => `data:image/png;base64,iVBORw0KGg${'A'.repeat(6e6)}` });
+  app.read('huge', {
+    run: () =>
+      `data:image/png;base64,${Buffer.concat([Buffer.from(PNG, 'base64'), Buffer.alloc(5e6), Buffer.from('IEND')]).toString('base64')}`,
+  });
   app.read('blob', { run: () => new Blob(['x']) });
   const ada = await host.join('ada');
 
@@ -248,7 +257,7 @@ test('images arrive as images, and what only claims to be one stays text', async
   expect(json()).toMatchObject({
     canvas: '(image 1, attached)',
     block: { data: '(image 2, attached)' },
-    svg,
+    others,
   });
   const pages = await allPages(ada, 'many');
   expect(

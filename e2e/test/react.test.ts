@@ -22,7 +22,7 @@ const main = (url: string) => `
 const app = (edition = 0) => `
   import { useState } from 'react';
   import { listTree } from '@cohabit/app-client';
-  import { useHolder, useRead, useTree, useWrite } from '@cohabit/app-client/react';
+  import { useApp, useHolder, useRead, useTree, useWrite } from '@cohabit/app-client/react';
 
   function Row({ id, count, onClick }) {
     const holder = useHolder(id);
@@ -33,6 +33,7 @@ const app = (edition = 0) => `
     const [rows, setRows] = useState([{ id: 'a', count: 0 }, { id: 'b', count: 0 }]);
     const added = (id, step) => (all) => all.map((row) => (row.id === id ? { id, count: row.count + step } : row));
     const undoable = { target: ({ id }) => id, prepareUndo: ({ id }) => () => setRows(added(id, -1)) };
+    globalThis.editUnrendered = (id) => setRows(added(id, 100));
     useTree(listTree(() => rows));
     useRead('get', { run: () => ({ edition: ${edition}, counts: rows.map(({ count }) => count) }) });
     useWrite('add', { ...undoable, run: ({ id }) => setRows(added(id, 1)(rows)) });
@@ -44,6 +45,7 @@ const app = (edition = 0) => `
   }
 
   export function App({ hidden }) {
+    globalThis.client = useApp();
     return hidden ? null : <Rows />;
   }
 `;
@@ -136,6 +138,62 @@ browserTest('methods go with their component, and the connection with the provid
   expect(await ada.call('other', 'add', { id: 'a' })).toBe(null);
   await page.evaluate("render({ name: 'other', enabled: false })");
   await expect.poll(() => ada.apps()).toEqual([]);
+});
+
+browserTest("the person's edit counts before React has rendered it", async () => {
+  const { page, ada, textOf, logged } = await openApp();
+  await ada.call('app', 'get');
+  const writer = JSON.stringify({ agentId: ada.agentId, sessionId: ada.sessionId });
+
+  // In one task, so that React has had no turn.
+  const reason = await page.evaluate(
+    `editUnrendered('a'); client.handleRequest('add', { id: 'a' }, ${writer}).catch((error) => error.reason)`,
+  );
+
+  expect(reason).toBe('stale_read');
+  await textOf('a').toBe('100 ada');
+  expect(logged.filter((line) => !/vite|DevTools/.test(line))).toEqual([]);
+});
+
+browserTest('a tree and a method outlast the components that stood in for them', async () => {
+  const { url } = await startBridge();
+  const nested = `
+    import { useState } from 'react';
+    import { useMethods, useRead, useTakeOver, useTree } from '@cohabit/app-client/react';
+    import { write } from '@cohabit/app-client';
+    const tree = { parentOf: (id) => (id === 'card' ? 'column' : null) };
+    const hold = write({ target: () => 'column', run: (_params, _writer, { signal }) =>
+      new Promise((resolve) => signal.addEventListener('abort', resolve)).then(() => signal.throwIfAborted()) });
+    const Card = ({ isEditing }) => useTakeOver('card', isEditing);
+    const Stayer = () => useRead('who', { run: () => 'stayer' });
+    const stayer = <Stayer />;
+    function Leaver() {
+      useTree({ parentOf: () => undefined });
+      useRead('who', { run: () => 'leaver' });
+    }
+    export function App() {
+      const [phase, setPhase] = useState(0);
+      globalThis.setPhase = setPhase;
+      useTree({ ...tree });
+      useMethods({ hold });
+      return <>{stayer}{phase === 1 && <Leaver />}<Card isEditing={phase === 3} /></>;
+    }`;
+  const { page, logged } = await openPage(
+    (await devSite({ 'main.jsx': main(url), 'App.jsx': nested })).url,
+  );
+  const ada = await join(url);
+  await ada.waitForApp('app');
+
+  for (const [phase, who] of ['stayer', 'leaver', 'stayer'].entries()) {
+    await page.evaluate(`setPhase(${phase})`);
+    await expect.poll(() => ada.call('app', 'who')).toBe(who);
+  }
+  const holding = failureOf(ada.call('app', 'hold'));
+  await ada.call('app', 'cohabit.locks');
+  await page.evaluate('setPhase(3)');
+
+  expect((await holding).reason).toBe('lease_lost');
+  expect(logged.filter((line) => !/vite|DevTools/.test(line))).toEqual([]);
 });
 
 test('under server rendering every entry is inert, and the process ends by itself', async () => {

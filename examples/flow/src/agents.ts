@@ -16,14 +16,16 @@ export const tree: Tree = listTree(() => flow().nodes, shown);
 
 /** Gives what puts back one node and its edges, and leaves the rest as it is by then. */
 function restorer({ id }: { id: string }): () => void {
-  const [node, edges] = [flow().nodes.filter((each) => each.id === id), edgesAt(id)];
+  const [place, edges] = [flow().nodes.findIndex((node) => node.id === id), edgesAt(id)];
+  const node = flow().nodes.filter((each) => each.id === id);
   return () => {
     flow().remove(id);
-    useFlow.setState({ nodes: [...flow().nodes, ...node], edges: [...flow().edges, ...edges] });
+    const nodes = flow().nodes.toSpliced(place, 0, ...node);
+    useFlow.setState({ nodes, edges: [...flow().edges, ...edges] });
   };
 }
 
-const fields = z.object({ label: z.string(), x: z.number(), y: z.number() });
+const fields = z.object({ id: z.string(), label: z.string(), x: z.number(), y: z.number() });
 
 export const methods: Record<string, Method> = {
   get_flow: read({
@@ -32,16 +34,16 @@ export const methods: Record<string, Method> = {
     run: () => flow().nodes.map(shown),
   }),
   add_node: write({
-    description: 'Adds a node, 180 wide, and gives its id.',
+    description: 'Adds a node, 180 wide, under a new id of your choice.',
     input: fields,
     target: () => ({ under: null }),
-    run: (params) => flow().add(params),
+    run: (params) => (flow().add(params), params.id),
     creates: (id) => id,
     prepareUndo: () => (id) => id && flow().remove(id),
   }),
   update_node: write({
     description: 'Renames or moves a node.',
-    input: fields.partial().extend({ id: z.string() }),
+    input: fields.partial().required({ id: true }),
     target: ({ id }) => id,
     run: ({ id, ...changes }) => flow().update(id, changes),
     prepareUndo: restorer,

@@ -23,7 +23,16 @@ export function Editor(): ReactElement {
       <Background />
       <Controls />
       <Panel position="top-left">
-        <button onClick={() => add({ label: 'New step', x: nodes.length * 30, y: 220 })}>
+        <button
+          onClick={() =>
+            add({
+              id: `node-${Date.now().toString(36)}`,
+              label: 'New step',
+              x: nodes.length * 30,
+              y: 220,
+            })
+          }
+        >
           Add a step
         </button>
         <output>{isConnected ? 'Open to agents' : 'Waiting for a Bridge'}</output>

@@ -4,7 +4,7 @@ import type { Edge, Node, OnEdgesChange, OnNodesChange } from '@xyflow/react';
 import { create, type StoreApi, type UseBoundStore } from 'zustand';
 
 export type Step = Node<{ label: string }, 'step'>;
-export type Fields = { label: string; x: number; y: number };
+export type Fields = { id: string; label: string; x: number; y: number };
 export type Ends = { source: string; target: string };
 
 export interface Flow {
@@ -12,32 +12,29 @@ export interface Flow {
   edges: Edge[];
   onNodesChange: OnNodesChange<Step>;
   onEdgesChange: OnEdgesChange;
-  add: (fields: Fields) => string;
+  add: (fields: Fields) => void;
   update: (id: string, fields: Partial<Fields>) => void;
   remove: (id: string) => void;
   connect: (ends: Ends) => void;
   disconnect: (ends: Ends) => void;
 }
 
-let lastNumber = 0;
-
-function step({ label, x, y }: Fields): Step {
-  return { id: `node-${++lastNumber}`, type: 'step', data: { label }, position: { x, y } };
+function step({ id, label, x, y }: Fields): Step {
+  return { id, type: 'step', data: { label }, position: { x, y } };
 }
 
 export const useFlow: UseBoundStore<StoreApi<Flow>> = create<Flow>((set, get) => ({
   nodes: [
-    step({ label: 'Build', x: 0, y: 80 }),
-    step({ label: 'Test', x: 260, y: 80 }),
-    step({ label: 'Publish', x: 520, y: 80 }),
+    step({ id: 'node-1', label: 'Build', x: 0, y: 80 }),
+    step({ id: 'node-2', label: 'Test', x: 260, y: 80 }),
+    step({ id: 'node-3', label: 'Publish', x: 520, y: 80 }),
   ],
   edges: addEdge({ id: 'first', source: 'node-1', target: 'node-2' }, []),
   onNodesChange: (changes) => set({ nodes: changes.applyTo(get().nodes) }),
   onEdgesChange: (changes) => set({ edges: changes.applyTo(get().edges) }),
   add(fields) {
-    const added = step(fields);
-    set({ nodes: [...get().nodes, added] });
-    return added.id;
+    if (get().nodes.some(({ id }) => id === fields.id)) throw new Error('That id is taken.');
+    set({ nodes: [...get().nodes, step(fields)] });
   },
   update(id, fields) {
     const updated = (node: Step): Step => {

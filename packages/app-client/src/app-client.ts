@@ -36,7 +36,9 @@ export class AppClient {
 
   readonly #methods = new MethodTable(() => this.#announcer.announceSoon());
   readonly #announcer: ReadAnnouncer;
-  readonly #tree: Tree;
+  /** The guard keeps this one object, which has the callbacks of the newest tree. */
+  readonly #tree: Tree = {};
+  readonly #trees = new Set<Tree>();
   readonly #coordinator: LazyCoordinator;
   readonly #callers: Callers;
   readonly #link: BridgeLink<AppToBridge>;
@@ -48,12 +50,12 @@ export class AppClient {
     const { name, url, token, onError, onConnectionChange, ...settings } = settingsOf(options);
     const methods = this.#methods;
     this.name = name;
-    this.#tree = settings.tree;
+    this.setTree(settings.tree ?? {});
 
     const tellListeners = (): void => Array.from(this.#listeners).forEach((listener) => listener());
     const noticesEdits = (): boolean => this.#hasAnnouncedEdits || !!this.#tree.versionOf;
     const coordinator = (this.#coordinator = new LazyCoordinator(
-      { ...settings, app: { id: this.id, name }, methods, noticesEdits },
+      { ...settings, tree: this.#tree, app: { id: this.id, name }, methods, noticesEdits },
       tellListeners,
     ));
     const callers = (this.#callers = new Callers(coordinator));
@@ -138,15 +140,22 @@ export class AppClient {
     return this.register(methodsOfService(service, methods));
   }
 
-  /** Replaces the `tree` option, for data that does not exist yet when the client is made. */
-  setTree(tree: Tree): void {
-    Object.assign(this.#tree, callbacksOf({ tree }));
+  /** Stands in for the `tree` option, as for data that comes later. Returns what ends that. */
+  setTree(tree: Tree): () => void {
+    const callbacks = callbacksOf({ tree });
+    const useNewest = (): unknown => Object.assign(this.#tree, [...this.#trees].at(-1));
+    this.#trees.add(callbacks);
+    useNewest();
+    return () => {
+      this.#trees.delete(callbacks);
+      useNewest();
+    };
   }
 
   /** Announces the person's edit. Called by a handler or an undo as it runs, it is that writer's. */
   changed(target: Target): void {
     this.#hasAnnouncedEdits = true;
-    this.#coordinator.changed(target);
+    this.#coordinator.loaded?.guard.changed(target);
   }
 
   /** Gives the person a lock at once, and stops any write under it. Returns what frees it. */

@@ -2,7 +2,7 @@ import type { WriteGuard } from '@cohabit/write-guard';
 import type { BuiltInWrite } from './built-ins.js';
 import type { WriteMethod } from './method.js';
 import type { MethodFinder } from './method-finder.js';
-import { checkedParams, plainParams } from './params.js';
+import { checkedParams } from './params.js';
 import { performRead } from './reading.js';
 import { amended, errorOf, failureOf, granted, type Request } from './request.js';
 import type { IdempotencyKeys } from './writes/idempotency.js';
@@ -28,9 +28,8 @@ export async function dispatch(request: Request, services: Services): Promise<un
     if ('serve' in method || (method.kind === 'write' && context !== null))
       return await write(method, request, services);
 
-    const params = method.input
-      ? await checkedParams(name, method, sent)
-      : plainParams(name, method, sent);
+    const checking = checkedParams(name, method, sent);
+    const params = checking instanceof Promise ? await checking : checking;
     // A caller that left meanwhile must not leave behind what nothing would free.
     call.throwIfAborted();
     if (methods.builtIn.has(name)) return method.run(params, context, call);
@@ -69,9 +68,8 @@ function write(
   const perform = async (): Promise<unknown> => {
     let succeeded = false;
     try {
-      const params = method.input
-        ? await checkedParams(name, method, sent)
-        : plainParams(name, method, sent);
+      const checking = checkedParams(name, method, sent);
+      const params = checking instanceof Promise ? await checking : checking;
       call.throwIfAborted();
       const held = { name, sent, context, options, call, hold, writer: hold.writer };
       const result =

@@ -23,7 +23,7 @@ function convert(input: StandardSchemaV1 | JsonObject): JsonObject {
     // Through text, which fails here for a cycle, and not later for the whole description.
     if (!isStandard(input)) return JSON.parse(JSON.stringify(input));
     // A date or a transform somewhere inside should not hide the rest.
-    const libraryOptions = { unrepresentable: 'any' } as const;
+    const libraryOptions = { unrepresentable: 'any', override: correctOtherKeys } as const;
     if (hasJsonSchema(input)) {
       return input['~standard'].jsonSchema.input({ target: 'draft-2020-12', libraryOptions });
     }
@@ -32,6 +32,21 @@ function convert(input: StandardSchemaV1 | JsonObject): JsonObject {
   } catch (thrown) {
     return loosely(messageOf(thrown));
   }
+}
+
+/** Zod lists what comes out of a `preprocess`, and says nothing of an object that drops every key. */
+function correctOtherKeys({
+  zodSchema,
+  jsonSchema,
+}: {
+  zodSchema: core.$ZodTypes;
+  jsonSchema: JsonObject;
+}): void {
+  const { def } = zodSchema['_zod'];
+  if (def.type === 'object' && Object.keys(def.shape).length === 0)
+    jsonSchema.additionalProperties ??= false;
+  if (def.type === 'pipe' && def.in['_zod'].def.type === 'transform' && jsonSchema.properties)
+    jsonSchema.additionalProperties = {};
 }
 
 function loosely(cause: string): JsonObject {

@@ -1,5 +1,5 @@
 import { CohabitError, messageOf } from '@cohabit/envelope-protocol';
-import { checkTarget, type Target } from '@cohabit/write-guard';
+import type { Target } from '@cohabit/write-guard';
 import { Preloaded } from '#preloaded';
 import type { Coordinator, CoordinatorOptions } from './coordinator.js';
 
@@ -37,14 +37,8 @@ export class LazyCoordinator {
     ));
   }
 
-  changed(target: Target): void {
-    if (this.loaded) this.loaded.guard.changed(target);
-    else checkTarget(target);
-  }
-
   takeOver(target: Target): () => void {
     if (this.loaded) return this.loaded.guard.takeOver(target);
-    checkTarget(target);
     const early: TakeOver = { target };
     this.#earlyTakeOvers.add(early);
     return () => {
@@ -56,7 +50,14 @@ export class LazyCoordinator {
   #adopt(coordinator: Coordinator): Coordinator {
     const { guard } = coordinator;
     guard.subscribe(this.#onLocksChange);
-    for (const early of this.#earlyTakeOvers) early.release = guard.takeOver(early.target);
+    for (const early of this.#earlyTakeOvers) {
+      try {
+        early.release = guard.takeOver(early.target);
+      } catch (error) {
+        // The caller that gave this malformed target has long returned.
+        reportError(error);
+      }
+    }
     return (this.loaded = coordinator);
   }
 }

@@ -47,7 +47,7 @@ const checkOptions: (options: AppClientOptions) => void = optionsCheck('AppClien
 });
 
 type Settings = AppClientOptions &
-  Required<Pick<AppClientOptions, 'tree' | 'leaseMs' | 'clock' | 'onError'>> & {
+  Required<Pick<AppClientOptions, 'leaseMs' | 'clock' | 'onError'>> & {
     limits: AppLimits;
   };
 
@@ -62,7 +62,8 @@ export function settingsOf(options: AppClientOptions): Settings {
   const { clock = systemClock, onError = logError } = options;
   const { leaseMs } = withDefaults({ leaseMs: DEFAULT_LEASE_MS }, options);
   const limits = withDefaults(DEFAULT_APP_LIMITS, options.limits);
-  return { ...options, tree: callbacksOf(options), leaseMs, limits, clock, onError };
+  checkTreeOption(options);
+  return { ...options, leaseMs, limits, clock, onError };
 }
 
 /** A tree of the client's own, whose callbacks can be replaced while the guard has it. */

@@ -11,15 +11,16 @@ import {
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { closest } from 'fastest-levenshtein';
 import { jsonSchemaOf, type WithSchema } from './json-schema.js';
-import { strayKeyOf, type StrayKey } from './stray-keys.js';
+import { strayKeyOf, takesText, type StrayKey } from './stray-keys.js';
 
 const MAX_ISSUES_SHOWN = 10;
 
 /** A refusal tells a caller to use these, and in the params they would be dropped in silence. */
 const CALL_OPTIONS = ['waitMs', 'overwrite', 'idempotencyKey'];
 
-/** The params of a method without `input`, which only its listed schema can speak against. */
-export function plainParams(name: string, method: WithSchema, sent: unknown): unknown {
+/** The checked params, or an `invalid_params` error that names each wrong key. Only with `input` is it a promise. */
+export function checkedParams(name: string, method: WithSchema, sent: unknown): unknown {
+  if (method.input) return validated(name, method, method.input, sent);
   const schema = jsonSchemaOf(method);
   const params = unstringed(name, sent, schema);
   const stray = strayKeyOf(params, schema);
@@ -27,14 +28,12 @@ export function plainParams(name: string, method: WithSchema, sent: unknown): un
   return params;
 }
 
-/** The checked params, or an `invalid_params` error that names each wrong key. */
-export async function checkedParams(
+async function validated(
   name: string,
   method: WithSchema,
+  schema: StandardSchemaV1,
   given: unknown,
 ): Promise<unknown> {
-  const { input: schema } = method;
-  if (!schema) return plainParams(name, method, given);
   const listing = jsonSchemaOf(method);
   const sent = unstringed(name, given, listing);
   const stray = strayKeyOf(sent, listing);
@@ -61,13 +60,10 @@ export async function checkedParams(
 /** Models often send an object as the text of its JSON. */
 function unstringed(name: string, sent: unknown, schema: JsonObject): unknown {
   if (typeof sent !== 'string') return sent;
-  const forms = [schema.anyOf ?? schema.oneOf ?? schema].flat();
-  if (forms.some((form) => isJsonObject(form) && [form.type].flat().includes('string')))
-    return sent;
+  if (!/^\s*(?:[[{]|$)/.test(sent) || takesText(schema)) return sent;
   try {
-    return JSON.parse(sent.trim() || '{}') ?? {};
+    return JSON.parse(sent.trim() || '{}');
   } catch (cause) {
-    if (!/^\s*[[{]/.test(sent)) return sent;
     const message = `The params of ${name} are a string that is not JSON (${messageOf(cause)}). Nothing was changed. Send them as an object.`;
     throw new CohabitError('invalid_params', message);
   }

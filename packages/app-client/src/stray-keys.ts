@@ -23,20 +23,21 @@ class Shape {
   #items: Shape | undefined;
   readonly #isOpen: boolean;
   readonly #known: Set<string>;
+  #variants: Shape[] | undefined;
 
   constructor(schemas: unknown[], root: JsonObject) {
     this.#root = root;
     this.#forms = [...new Set(schemas.flatMap((schema) => formsOf(schema, root)))];
     this.#objectForms = this.#forms.filter((form) => admits(form, 'object'));
     this.#isOpen = this.#objectForms.some(isOpen);
-    this.#known = new Set(
-      this.#objectForms.flatMap(({ properties }) => Object.keys(properties ?? {})),
-    );
+    this.#known = new Set(this.#objectForms.flatMap(keysOf));
   }
 
   strayKeyOf(value: unknown): StrayKey | undefined {
     if (Array.isArray(value)) return this.#inArray(value);
     if (!isJsonObject(value) || this.#isOpen || this.#objectForms.length === 0) return undefined;
+    const variant = this.#variantFor(value);
+    if (variant) return variant.strayKeyOf(value);
     for (const key of Object.keys(value)) {
       const member = this.#member(key);
       if (member.#forms.length === 0 && value[key] !== undefined)
@@ -45,6 +46,15 @@ class Shape {
       if (stray) return { ...stray, path: [key, ...stray.path] };
     }
     return undefined;
+  }
+
+  /** The one alternative that the value's constants leave, as in a discriminated union. */
+  #variantFor(value: JsonObject): Shape | undefined {
+    const forms = this.#objectForms;
+    if (forms.length < 2) return undefined;
+    this.#variants ??= forms.map((form) => new Shape([form], this.#root));
+    const possible = this.#variants.filter((_, index) => !contradicts(value, forms[index]));
+    return possible.length === 1 ? possible[0] : undefined;
   }
 
   #inArray(values: unknown[]): StrayKey | undefined {
@@ -86,8 +96,26 @@ export function strayKeyOf(value: unknown, schema: JsonObject): StrayKey | undef
   return shape.strayKeyOf(value);
 }
 
-function isOpen({ properties, additionalProperties }: JsonObject): boolean {
-  return properties === undefined && additionalProperties === undefined;
+export function takesText(schema: JsonObject): boolean {
+  return formsOf(schema, schema).some(({ type }) => [type].flat().includes('string'));
+}
+
+/** An object that lists no keys is, as a rule, meant to take any. */
+function isOpen(form: JsonObject): boolean {
+  return form.additionalProperties === undefined && Object.keys(form.properties ?? {}).length === 0;
+}
+
+function keysOf({ properties, required }: JsonObject): string[] {
+  return [...Object.keys(properties ?? {}), ...(Array.isArray(required) ? required : [])];
+}
+
+function contradicts(value: JsonObject, { properties }: JsonObject = {}): boolean {
+  return Object.entries(properties ?? {}).some(([key, schema]: [string, unknown]) => {
+    if (!isJsonObject(schema) || value[key] === undefined || typeof value[key] === 'object')
+      return false;
+    const allowed = 'const' in schema ? [schema.const] : schema.enum;
+    return Array.isArray(allowed) && !allowed.includes(value[key]);
+  });
 }
 
 /** The alternatives that a schema stands for. `{}` allows anything. */
@@ -96,7 +124,7 @@ function formsOf(schema: unknown, root: JsonObject, hops = 0): JsonObject[] {
   if (!isJsonObject(schema) || hops > MAX_HOPS) return [{}];
   const { $ref, properties, allOf, patternProperties, anyOf = schema.oneOf } = schema;
   const isCombined = allOf ?? patternProperties ?? schema.if ?? (properties && ($ref ?? anyOf));
-  if (isCombined) return [{}];
+  if (isCombined || schema.unevaluatedProperties) return [{}];
   if (typeof $ref === 'string') return formsOf(referredTo($ref, root), root, hops + 1);
   return Array.isArray(anyOf) ? anyOf.flatMap((each) => formsOf(each, root, hops + 1)) : [schema];
 }
@@ -112,7 +140,8 @@ function admits(form: JsonObject, type: string): boolean {
   return [form.type ?? type].flat().includes(type);
 }
 
-function memberSchema({ properties, additionalProperties }: JsonObject, key: string): unknown {
-  if (!isJsonObject(properties)) return additionalProperties;
-  return Object.hasOwn(properties, key) ? properties[key] : (additionalProperties ?? false);
+function memberSchema(form: JsonObject, key: string): unknown {
+  const { properties, additionalProperties } = form;
+  if (isJsonObject(properties) && Object.hasOwn(properties, key)) return properties[key];
+  return additionalProperties ?? keysOf(form).includes(key);
 }

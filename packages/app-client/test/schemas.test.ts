@@ -36,6 +36,7 @@ test.for([
     'children.1: there is no key "childern"',
   ],
   [Shape, { kind: 'dot', at: { x: 1, z: 2 } }, 'at: there is no key "z"'],
+  [Shape, { kind: 'box', at: null }, 'no key "at"'],
   [Shape, { kind: 'box', widht: 1 }, 'the nearest is "width"'],
   [
     z.record(z.string(), z.object({ on: z.boolean().default(true) })),
@@ -59,6 +60,8 @@ test('whatever a schema allows gets through', async () => {
     ...inputs.map((input) => echo({ input })),
     echo({}),
     echo({ inputSchema: { $ref: '#' } }),
+    echo({ inputSchema: { type: 'object', properties: {} } }),
+    echo({ inputSchema: { properties: { z: {} }, unevaluatedProperties: true } }),
   ];
   const records = fc.dictionary(fc.stringMatching(/^[a-m]{1,3}$/), fc.jsonValue({ maxDepth: 3 }));
   await fc.assert(
@@ -67,6 +70,13 @@ test('whatever a schema allows gets through', async () => {
     }),
     { seed: 1 },
   );
+  const aliased = z.preprocess(
+    (given) => ({ id: Object(given).cardId }),
+    z.object({ id: z.string() }),
+  );
+  expect(await echo({ input: aliased })({ cardId: 'a' })).toEqual({ id: 'a' });
+  const inputSchema = { properties: { a: {} }, required: ['a', 'b'] };
+  expect(await echo({ inputSchema })({ a: 1, b: 2 })).toEqual({ a: 1, b: 2 });
   const renaming = z.object({ from: z.string(), unused: z.string() }).transform(({ from }) => from);
   expect(await echo({ input: renaming })({ from: 'a', unused: 'b' })).toBe('a');
 });
@@ -78,6 +88,8 @@ test('params as JSON text are understood, unless the method takes text', async (
     expect(await call('{id: a}')).toContain('a string that is not JSON');
   }
   expect(await echo({ input: z.string().nullable() })('{"id":"a"}')).toBe('{"id":"a"}');
+  expect(await echo({ input: z.unknown() })('123')).toBe('123');
+  expect(await echo({ input: z.string().meta({ id: 'Text' }) })('[1]')).toBe('[1]');
   expect(await echo({ input: z.array(z.number()) })('[1]')).toEqual([1]);
 });
 

@@ -2,6 +2,7 @@ export const HANDLE_IDLE_MS = 30 * 60_000;
 /** For one identity, so that no caller over HTTP can use up another's. */
 export const MAX_WRITERS = 1000;
 /** Hosts give up on a tool after about a minute, with an error that teaches the model nothing. */
+export const MAX_SILENCE_MS = 55_000;
 export const MAX_WAIT_MS = 50_000;
 
 /** A page retries every 3 s, so it is back by then after a reload or a new Bridge. */

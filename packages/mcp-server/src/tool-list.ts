@@ -33,7 +33,9 @@ const waitMs = z
 const writeOptions = {
   waitMs,
   idempotencyKey: name
-    .describe('Unique to this change. A repeat with it gets the first outcome, and does not run.')
+    .describe(
+      'A random string, new for each change. A repeat with it gets the first outcome, and does not run.',
+    )
     .optional(),
   overwrite: flag.describe("Skips stale_read, and so erases someone else's change.").optional(),
 };

@@ -3,7 +3,7 @@ import { appNotFound, CLAIM, CohabitError, quoted, RELEASE } from '@cohabit/enve
 import type { CallToolResult } from '@modelcontextprotocol/server';
 import type { BridgeAccess } from './bridge-access.js';
 import { details, overview } from './catalog.js';
-import { FIRST_APP_WAIT_MS, MAX_APPS_LISTED } from './limits.js';
+import { FIRST_APP_WAIT_MS, MAX_APPS_LISTED, MAX_SILENCE_MS } from './limits.js';
 import { howToConnect } from './output/failure.js';
 import { firstPage, MORE, nextPage } from './output/pages.js';
 import type { ArgumentsOf, ToolName } from './tool-list.js';
@@ -71,17 +71,17 @@ const HANDLERS: { [Name in ToolName]: Handler<Name> } = {
 
   write: ({ writer, app, method, params, ...asked }, call) =>
     inApp(writer, app, call, async (agent, options) => {
-      return (await agent.call(app, method, params, { ...options, ...asked })) ?? { ok: true };
+      return (await agent.call(app, method, params, within(options, asked))) ?? { ok: true };
     }),
 
   transact: ({ writer, app, calls, ...asked }, call) =>
     inApp(writer, app, call, (agent, options) =>
-      agent.transact(app, calls, { ...options, ...asked }),
+      agent.transact(app, calls, within(options, asked)),
     ),
 
   claim: ({ writer, app, waitMs, ...claim }, call) =>
     inApp(writer, app, call, (agent, options) =>
-      untyped(agent, app, CLAIM, claim, { ...options, waitMs }),
+      untyped(agent, app, CLAIM, claim, within(options, { waitMs })),
     ),
 
   release: ({ writer, app, targets }, call) =>
@@ -90,10 +90,10 @@ const HANDLERS: { [Name in ToolName]: Handler<Name> } = {
     ),
 
   undo: ({ writer, app, ...asked }, call) =>
-    inApp(writer, app, call, (agent, options) => agent.undo(app, { ...options, ...asked })),
+    inApp(writer, app, call, (agent, options) => agent.undo(app, within(options, asked))),
 
   redo: ({ writer, app, waitMs }, call) =>
-    inApp(writer, app, call, (agent, options) => agent.redo(app, { ...options, waitMs })),
+    inApp(writer, app, call, (agent, options) => agent.redo(app, within(options, { waitMs }))),
 
   leave: ({ writer }, { writers, caller }) =>
     writers.use(caller, writer, async () => {
@@ -107,6 +107,14 @@ const AFTER_JOIN =
 
 function said(text: string): CallToolResult {
   return { content: [{ type: 'text', text }] };
+}
+
+/** A wait adds to a call's timeout, and the two together must end before the host's does. */
+function within<Asked extends CallOptions>(
+  options: CallOptions,
+  asked: Asked,
+): CallOptions & Asked {
+  return { ...options, ...asked, timeoutMs: MAX_SILENCE_MS - (asked.waitMs ?? 0) };
 }
 
 /** The app checks the targets, and words what is wrong with them. */
@@ -160,6 +168,10 @@ function inApp(
   return withApps(handle, call, async (writer) => {
     if (writer.agent.apps().length === 0)
       throw new CohabitError('app_not_found', howToConnect(access.address));
-    return firstPage(await work(writer.agent, { signal, onProgress }), writer, app);
+    return firstPage(
+      await work(writer.agent, { signal, onProgress, timeoutMs: MAX_SILENCE_MS }),
+      writer,
+      app,
+    );
   });
 }

@@ -10,6 +10,8 @@ export interface Caller {
   /** Equal for tokens that grant the same. */
   readonly identity: string;
   readonly token?: string;
+  /** Of the token, in milliseconds since 1970. */
+  readonly expiresAt?: number;
 }
 
 /** One subagent, with a Bridge connection of its own. */
@@ -21,7 +23,7 @@ export interface Writer {
 
 interface Entry extends Writer {
   readonly account: Account;
-  readonly credential: { token?: string };
+  readonly credential: { of: Caller };
   readonly idleTimer: NodeJS.Timeout;
   runningCalls: number;
 }
@@ -44,7 +46,8 @@ export class Writers {
     this.#access = access;
   }
 
-  async join({ identity, token }: Caller, label: string): Promise<string> {
+  async join(caller: Caller, label: string): Promise<string> {
+    const { identity, token } = caller;
     const account = this.#accounts.get(identity) ?? {
       identity,
       remainders: new Remainders(),
@@ -55,9 +58,9 @@ export class Writers {
       throw new CohabitError('overloaded', message);
     }
     this.#count(account, 1);
-    // The connection renews itself with the newest token that came with this handle.
-    const credential = { token };
-    const source = token === undefined ? undefined : (): string => credential.token ?? token;
+    // The connection renews itself with the longest-lived token that came with this handle.
+    const credential = { of: caller };
+    const source = token === undefined ? undefined : (): string => credential.of.token ?? token;
     const agent = await this.#access
       .connect({ agentId: label, label, token: source })
       .catch((error: unknown) => (this.#count(account, -1), Promise.reject(error)));
@@ -97,7 +100,8 @@ export class Writers {
       await this.leave(handle);
       throw expired(`This writer's connection has ended. ${cause}`);
     }
-    entry.credential.token = caller.token;
+    if ((caller.expiresAt ?? 0) > (entry.credential.of.expiresAt ?? 0))
+      entry.credential.of = caller;
     entry.runningCalls++;
     try {
       return await work(entry);

@@ -282,7 +282,7 @@ export class Hold implements LockUser {
     this.#acquisition = new Acquisition(this.#parts, {
       actor: this.actor,
       verb,
-      locate,
+      locate: () => (this.#parts.view.tree.flush?.(), locate()),
       named,
       grant: (regions) =>
         (this.#target = regions.map((each) => this.#locks.take(each, outlasts(each)))),

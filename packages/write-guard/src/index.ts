@@ -10,7 +10,7 @@ export {
 export type { Refusal } from './refusals.js';
 export type { Edit } from './revisions/edit.js';
 export type { Reading } from './revisions/revisions.js';
-export { checkTarget, type Target } from './tree/target.js';
+export type { Target } from './tree/target.js';
 export { checkTreeOption, TREE_CALLBACKS, type NodeId, type Tree } from './tree/tree.js';
 export { WriteGuard } from './write-guard.js';
 export type { ClaimRequest, Outcome, WriteGuardOptions, WriteRequest } from './write-guard.js';

@@ -115,6 +115,7 @@ export class WriteGuard {
     const { revisions, table, view } = this.#parts;
     const actor = actorOf(request);
     if (!actor) return undefined;
+    view.tree.flush?.();
     const regions = request.target === undefined ? undefined : usableRegionsOf(request.target);
     for (const region of table.index.of(actor).size > 0 ? (regions ?? []) : [])
       table.touch(actor, view.locate(region));

@@ -52,7 +52,8 @@ function yieldToPages(director: Director): void {
     // `connect` rejects when a page arrives before it is through.
     (hasPage ? nodeApp.close() : nodeApp.connect()).catch(() => undefined);
   };
-  director.onAppsChange(decide);
+  // At random, or two demos on one Bridge would keep making way for each other.
+  director.onAppsChange(() => setTimeout(decide, Math.random() * 100));
   decide();
 }
 

@@ -1,10 +1,10 @@
 import { CohabitError, type JsonObject } from '@cohabit/envelope-protocol';
-import type { Tree } from '@cohabit/write-guard';
-import { useLayoutEffect, useReducer } from 'react';
-import { flushSync } from 'react-dom';
+import { useLayoutEffect } from 'react';
+import type { AppClient } from '../app-client.js';
 import { read, write } from '../method.js';
-import type { Method, ReadDefinition, Undo, WriteDefinition } from '../method.js';
+import type { Method, ReadDefinition, Undo, WriteDefinition, WriteMethod } from '../method.js';
 import { useApp } from './context.js';
+import { rendered } from './flush.js';
 import { useLatest } from './use-latest.js';
 
 /** Offers a read while the component is mounted. Each call sees the props and state of the latest render. */
@@ -27,42 +27,49 @@ export function useWrite<Params = JsonObject, Result = unknown>(
 export function useMethods(methods: Record<string, Method>): void {
   const app = useApp();
   const latest = useLatest(methods);
-  const [, rerender] = useReducer((renders: number) => renders + 1, 0);
-
   useLayoutEffect(() => {
-    const entries = Object.entries(methods).map(([name, method]) => {
-      const current = (): Method => {
-        const found = latest.current?.[name];
-        if (found?.kind === method.kind) return found;
-        throw gone(name);
-      };
-      return [name, following(name, method, current, rerender)] as const;
-    });
-    return app.register(Object.fromEntries(entries));
+    const removers = Object.entries(methods).map(([name, method]) =>
+      offer(
+        app,
+        name,
+        following(name, method, () => latest.current?.[name]),
+      ),
+    );
+    return () => removers.forEach((remove) => remove());
   });
 }
 
-/** Gives the client a tree over this component's state, in place of the provider's `tree`. */
-export function useTree(tree: Tree): void {
-  const app = useApp();
-  useLayoutEffect(() => {
-    app.setTree(tree);
-    return () => app.setTree({});
-  });
+interface Offers {
+  readonly methods: Set<Method>;
+  unregister?: () => void;
 }
 
-function gone(name: string): CohabitError {
-  const message = `The part of the page that offered ${name} is gone, so nothing was changed. Read the current state, and see which methods are left.`;
-  return new CohabitError('unknown_method', message);
+const offersByApp = new WeakMap<AppClient, Map<string, Offers>>();
+
+/** Two components may offer one name, as during a transition between pages. The one that stays keeps it. */
+function offer(app: AppClient, name: string, method: Method): () => void {
+  const byName = offersByApp.get(app) ?? new Map<string, Offers>();
+  const offers = byName.get(name) ?? { methods: new Set() };
+  offers.unregister = app.register({ [name]: method });
+  offers.methods.add(method);
+  offersByApp.set(app, byName.set(name, offers));
+  return () => {
+    offers.methods.delete(method);
+    offers.unregister?.();
+    const [other] = offers.methods;
+    if (other) offers.unregister = app.register({ [name]: other });
+    else byName.delete(name);
+  };
 }
 
 /** A write may wait in line through many renders, and must not then run on the state of the first. */
-function following(
-  name: string,
-  method: Method,
-  current: () => Method,
-  rerender: () => void,
-): Method {
+function following(name: string, method: Method, latest: () => Method | undefined): Method {
+  const current = (): Method => {
+    const found = latest();
+    if (found?.kind === method.kind) return found;
+    const message = `The part of the page that offered ${name} is gone, so nothing was changed. Read the current state, and see which methods are left.`;
+    throw new CohabitError('unknown_method', message);
+  };
   const followed = { ...method };
   if (typeof method.target === 'function') {
     followed.target = (params) => {
@@ -74,29 +81,26 @@ function following(
   if (typeof method.run !== 'function') return followed;
   if (followed.kind === 'read') return { ...followed, run: (...args) => current().run(...args) };
 
-  followed.run = (...args) => rendered(() => current().run(...args), rerender);
-  if (typeof followed.prepareUndo !== 'function') return followed;
+  const first = { ...followed };
+  const currentWrite = (found = current()): WriteMethod => (found.kind === 'write' ? found : first);
   const whileMounted =
     (undo: Undo<unknown>): Undo<unknown> =>
     (...args) => {
       current();
-      return rendered(() => undo(...args), rerender);
+      return rendered(() => undo(...args));
     };
+  followed.run = (...args) => rendered(() => current().run(...args));
+  // The write itself may have unmounted the component.
+  if (typeof first.creates === 'function')
+    followed.creates = (result) => currentWrite(latest() ?? first).creates?.(result);
+  if (typeof first.prepareUndo !== 'function') return followed;
   followed.prepareUndo = (...args) => {
-    const latest = current();
-    if (latest.kind !== 'write' || !latest.prepareUndo) throw gone(name);
-    const undo = latest.prepareUndo(...args);
+    const undo = currentWrite().prepareUndo?.(...args);
     if (typeof undo === 'function') return whileMounted(undo);
-    return undo instanceof Promise ? undo.then(whileMounted) : undo;
+    return Promise.resolve(undo).then((later) => {
+      if (typeof later === 'function') return whileMounted(later);
+      throw new TypeError('its prepareUndo gave no function');
+    });
   };
   return followed;
-}
-
-/**
- * React renders later. The next call would then see the old state, and the guard would take the
- * change, when it shows, for the person's. After an await, an urgent update takes the others along.
- */
-function rendered(change: () => unknown, rerender: () => void): unknown {
-  const result = flushSync(change);
-  return result instanceof Promise ? result.finally(() => flushSync(rerender)) : result;
 }

@@ -1,9 +1,11 @@
 import { CohabitError } from '@cohabit/envelope-protocol';
-import { createElement, useEffect, useLayoutEffect, useMemo } from 'react';
+import { createElement, useEffect, useMemo } from 'react';
 import type { ReactElement, ReactNode } from 'react';
 import { AppClient } from '../app-client.js';
 import { logError, type AppClientOptions } from '../options.js';
 import { AppContext } from './context.js';
+import { Flusher } from './flush.js';
+import { useFollowingTree } from './tree.js';
 import { useLatest } from './use-latest.js';
 
 /** The options of an `AppClient`, or a client that was made elsewhere. */
@@ -18,8 +20,9 @@ export type CohabitProviderProps = (
 
 /** Connects the app while it is mounted. On a server it only renders its children. */
 export function CohabitProvider(props: CohabitProviderProps): ReactElement {
-  const { name, url, token, leaseMs, tree, enabled = true } = props;
+  const { name, url, token, leaseMs, enabled = true } = props;
   const latest = useLatest(props);
+  const tree = useFollowingTree(props.tree ?? {});
 
   // Functions and objects are new at every render, and must not make a new client.
   const fixedToken = typeof token === 'function' ? true : token;
@@ -31,13 +34,12 @@ export function CohabitProvider(props: CohabitProviderProps): ReactElement {
     };
     return new AppClient({
       ...props,
+      tree,
       token: fixedToken === true ? fetchToken : fixedToken,
       onError: (error) => (latest.current?.onError ?? logError)(error),
       onConnectionChange: (connected) => latest.current?.onConnectionChange?.(connected),
     });
-  }, [props.app, name, String(url), fixedToken, leaseMs]);
-
-  useLayoutEffect(() => tree && app.setTree(tree), [app, tree]);
+  }, [props.app, name, String(url), fixedToken, leaseMs, tree]);
 
   useEffect(() => {
     if (!enabled) return undefined;
@@ -48,5 +50,5 @@ export function CohabitProvider(props: CohabitProviderProps): ReactElement {
     return () => void app.close();
   }, [app, enabled, latest]);
 
-  return createElement(AppContext.Provider, { value: app }, props.children);
+  return createElement(AppContext.Provider, { value: app }, props.children, createElement(Flusher));
 }

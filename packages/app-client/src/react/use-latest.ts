@@ -1,9 +1,12 @@
-import { useLayoutEffect, useRef } from 'react';
+import { useInsertionEffect, useRef } from 'react';
 
-/** The value of the last render that was committed, or undefined while the component is gone. */
+/**
+ * The value of the last render that was committed, or undefined once the component is gone.
+ * It is set before any layout effect, since a child's may already need it.
+ */
 export function useLatest<Value>(value: Value): { readonly current: Value | undefined } {
   const latest = useRef<Value | undefined>(undefined);
-  useLayoutEffect(() => {
+  useInsertionEffect(() => {
     latest.current = value;
     return () => void (latest.current = undefined);
   });

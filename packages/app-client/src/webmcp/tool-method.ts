@@ -78,7 +78,8 @@ function resultOf(output: unknown): unknown {
   const result = output === 'undefined' ? null : parsed(output);
   if (!isJsonObject(result) || !Array.isArray(result.content)) return result;
   const { content, structuredContent, isError, _meta, ...rest } = result;
-  const isMcpResult = Object.keys(rest).length === 0 && content.every(isBlock);
+  const isEmpty = content.length === 0 && isError === undefined && structuredContent === undefined;
+  const isMcpResult = !isEmpty && Object.keys(rest).length === 0 && content.every(isBlock);
   if (!isMcpResult) return result;
 
   const texts = content.flatMap(({ type, text }) => (type === 'text' ? String(text) : []));

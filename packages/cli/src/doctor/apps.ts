@@ -1,5 +1,6 @@
 import type { AgentClient } from '@cohabit/agent-client';
 import {
+  addressOf,
   AppDescription,
   DESCRIBE,
   matches,
@@ -14,7 +15,7 @@ const ANSWER_WITHIN_MS = 3000;
 export async function checkApps(agent: AgentClient, url: URL): Promise<Check[]> {
   const apps = agent.apps();
   if (apps.length === 0) {
-    const fix = `Open the app. It must call connect() on an AppClient whose url is ${url.origin}, and its console says why that fails. A page that is not on localhost needs --allow-origin on "cohabit mcp" or "cohabit serve".`;
+    const fix = `Open the app. It must call connect() on an AppClient whose url is ${addressOf(url)}, and its console says why that fails. A page that is not on localhost needs --allow-origin on "cohabit mcp" or "cohabit serve".`;
     return [warn('apps', 'None is connected.', fix)];
   }
   const checks = (await Promise.all(apps.map((app) => checkApp(agent, app)))).flat();

@@ -88,7 +88,7 @@ function unreachable(url: URL, error: unknown, isLocal: boolean): Check {
 }
 
 function checkVersion(info: BridgeInfo | undefined, owner: string): Check {
-  const restart = `Stop ${owner} and start it from this version. "cohabit mcp" does that by itself.`;
+  const restart = `Stop ${owner}. Then run "cohabit serve" from this version, or let "cohabit mcp" start a new one.`;
   const { protocolVersion, program } = info ?? {};
   if (protocolVersion !== PROTOCOL_VERSION)
     return fail(

@@ -30,7 +30,7 @@ export class Bearers {
     const probe = await this.#access.connect({ token });
     const { expiresInMs = 0 } = probe.bridgeInfo ?? {};
     void probe.close();
-    const caller = { identity: identityOf(token), token };
+    const caller = { identity: identityOf(token), token, expiresAt: Date.now() + expiresInMs };
     this.#admitted.set(token, {
       caller,
       until: Date.now() + Math.min(expiresInMs, TRUSTED_FOR_MS),

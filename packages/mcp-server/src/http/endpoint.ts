@@ -27,7 +27,8 @@ export class Endpoint {
     this.#handler = createMcpHandler(
       ({ authInfo }) => {
         if (!authInfo) throw new Error('A request got past the check of its token.');
-        return serverFor({ identity: authInfo.clientId, token: authInfo.token }, shared);
+        const { clientId: identity, token, expiresAt = 0 } = authInfo;
+        return serverFor({ identity, token, expiresAt: expiresAt * 1000 }, shared);
       },
       { onerror: shared.options.onError },
     );
@@ -60,7 +61,7 @@ export class Endpoint {
 
   async #serve(
     request: Request,
-    { identity, token = '' }: Caller,
+    { identity, token = '', expiresAt = 0 }: Caller,
     response: ServerResponse,
   ): Promise<Response> {
     const { url, method, headers } = request;
@@ -81,7 +82,7 @@ export class Endpoint {
     // Nothing is stored under it. It only keeps apart the request ids of clients that share a token.
     if (isInitializeRequest(parsedBody)) response.setHeader(SESSION, randomUUID());
 
-    const authInfo = { token, clientId: identity, scopes: [] };
+    const authInfo = { token, clientId: identity, scopes: [], expiresAt: expiresAt / 1000 };
     const bodiless = new Request(url, { method, headers, signal: ending.signal });
     // A request follows its signal only while something holds on to it.
     response.once('close', () => bodiless);

@@ -8,13 +8,24 @@ export interface Rendered {
   images: ImageContent[];
 }
 
-/** The kinds that models take, by how their base64 starts. A wrong label fails a host's whole request. */
-const SIGNATURES = Object.entries({
-  iVBORw0KGg: 'image/png',
-  '/9j/': 'image/jpeg',
-  R0lGOD: 'image/gif',
-  UklGR: 'image/webp',
-});
+/**
+ * The kinds that models take, by how their base64 starts and their bytes end. A wrong label, or a
+ * file that was cut short, fails a host's whole request.
+ */
+const FORMATS: { mimeType: string; start: string; isWhole(bytes: Buffer): boolean }[] = [
+  { mimeType: 'image/png', start: 'iVBORw0KGg', isWhole: (bytes) => bytes.includes('IEND', -64) },
+  {
+    mimeType: 'image/jpeg',
+    start: '/9j/',
+    isWhole: (bytes) => bytes.includes('ffd9', -1024, 'hex'),
+  },
+  { mimeType: 'image/gif', start: 'R0lGOD', isWhole: (bytes) => bytes.at(-1) === 0x3b },
+  {
+    mimeType: 'image/webp',
+    start: 'UklGR',
+    isWhole: (bytes) => bytes.length > 16 && bytes.readUInt32LE(4) + 8 <= bytes.length,
+  },
+];
 
 /** An image is a data URL, or MCP's own `{type: 'image', data}`, anywhere in the result. */
 export function rendered(result: unknown): Rendered {
@@ -44,8 +55,11 @@ function base64In(url: string): string | undefined {
 }
 
 function imageOf(base64: string): ImageContent | undefined {
-  const [, mimeType] = SIGNATURES.find(([start]) => base64.startsWith(start)) ?? [];
-  if (!mimeType) return undefined;
-  // Through bytes, since MCP refuses the line breaks that some encoders add.
-  return { type: 'image', mimeType, data: Buffer.from(base64, 'base64').toString('base64') };
+  const format = FORMATS.find(({ start }) => base64.startsWith(start));
+  if (!format || /[^A-Za-z\d+/=\r\n]/.test(base64)) return undefined;
+  const bytes = Buffer.from(base64, 'base64');
+  // From the bytes, since MCP refuses the line breaks that some encoders add.
+  return format.isWhole(bytes)
+    ? { type: 'image', mimeType: format.mimeType, data: bytes.toString('base64') }
+    : undefined;
 }

@@ -16,9 +16,6 @@ export function regionsOf(target: Target): Region[] {
   return Array.isArray(target) ? Array.from(target, regionOf) : [regionOf(target)];
 }
 
-/** Throws for what is no target. */
-export const checkTarget: (target: Target) => unknown = regionsOf;
-
 function regionOf(part: unknown): Region {
   if (!isObject(part)) return { place: placeOf(part), scope: 'subtree' };
   if ('under' in part)

@@ -10,12 +10,14 @@ export interface Tree {
   roots?(): Iterable<NodeId>;
   /** Anything that changes identity when the node changes. It shows the person's edits. */
   versionOf?(id: NodeId): unknown;
+  /** Applies changes that the app has queued. Called before a read, and before a write is checked. */
+  flush?(): void;
 }
 
 /** Thrown inside the guard, and returned from it as a refusal. */
 export class Unresolvable extends Error {}
 
-export const TREE_CALLBACKS = ['parentOf', 'childrenOf', 'versionOf', 'roots'] as const;
+export const TREE_CALLBACKS = ['parentOf', 'childrenOf', 'versionOf', 'roots', 'flush'] as const;
 
 /** In plain JavaScript, a misspelt or misplaced callback would turn protection off in silence. */
 export function checkTreeOption(options: { tree?: Tree }): void {
