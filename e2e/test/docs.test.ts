@@ -60,10 +60,10 @@ async function runCommands(code: string, cwd: string) {
 
 test.for(pages.filter(({ text }) => /^```(js|ts|sh)$/m.test(text)))(
   'the examples in $path run, and print what they say',
-  async ({ text, blocks }) => {
+  async ({ blocks }) => {
     const { url } = await startBridge();
     vi.stubEnv('COHABIT_URL', url);
-    if (!text.includes("new AppClient({ name: 'board'")) await startBoard(url);
+    await startBoard(url);
     // Where the packages resolve.
     const folder = scratchFolder(join(REPOSITORY, '.cache'));
 
@@ -98,11 +98,18 @@ test.for(Object.entries({ AgentToBridge, BridgeToApp, AppToBridge, BridgeToAgent
   },
 );
 
+const RENDER_APP = `
+  import { StrictMode } from 'react';
+  import { createRoot } from 'react-dom/client';
+  import App from './example.tsx';
+  createRoot(document.querySelector('#root')).render(<StrictMode><App /></StrictMode>);
+`;
+
 const blockIn = (path: string, kind: string) =>
   pages.find((page) => page.path === path)?.blocks.find((block) => block.kind === kind)?.code ?? '';
 
 browserTest.for([
-  ['README.md', 'js', 'board', 'list_cards', 'rename_card'],
+  ['README.md', 'js', 'cards', 'list_cards', 'rename_card'],
   ['docs/react.md', 'tsx page', 'todos', 'list_todos', 'rename_todo'],
   ['docs/webmcp.md', 'ts page', 'notes', 'list_notes', 'rename_note'],
 ])(
@@ -115,7 +122,10 @@ browserTest.for([
       .replace(`name="${app}"`, `$& url="${url}"`);
     expect(example).toContain(url);
     const { errors } = await openPage(
-      await builtSite({ 'main.jsx': "import './example.tsx';", 'example.tsx': example }),
+      await builtSite({
+        'main.jsx': kind === 'tsx page' ? RENDER_APP : "import './example.tsx';",
+        'example.tsx': example,
+      }),
     );
     const host = await mcpHost(url);
     const [ada, bob] = [await host.join('ada', app), await host.join('bob', app)];

@@ -115,17 +115,6 @@ test("a handle belongs to the token's identity and scope, and its label only add
   expect(await outcomeAs({ subject: 'ada', ttlMs: 999_000 })).toBe('ok');
 });
 
-test('subagents that share a token do not share idempotency keys', async () => {
-  const host = await (await overHttp()).hostAs({ subject: 'ada' });
-  const add = async (label: string) => {
-    const { write } = await host.join(label, 'board');
-    return (await write('add_card', { column: 'done', title: 'x' }, { idempotencyKey: 'k' })).json()
-      .id;
-  };
-  const [first, other, again] = [await add('one'), await add('two'), await add('one')];
-  expect([other === first, again === first]).toEqual([false, true]);
-});
-
 test('a read-only token reads, and is refused all else', async () => {
   const { hostAs } = await overHttp();
   const ada = await (await hostAs({ subject: 'ada', readOnly: true })).join('ada', 'board');

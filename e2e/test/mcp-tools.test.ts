@@ -127,6 +127,7 @@ test('arguments are understood as models send them, or the error names the mista
     host.tool('read', { app: 'board', method: 'get_board' }),
     host.tool('read', { writer: 'guess', app: 'board', method: 'get_board' }),
     host.tool('get_board'),
+    ada.write('rename_card', rename, { wait_ms: 5 }),
   ]);
   expect(texts.map(({ text }) => text)).toEqual([
     expect.stringMatching(/^unknown_method: .*nearest is "rename_card".*the describe tool/),
@@ -136,8 +137,9 @@ test('arguments are understood as models send them, or the error names the mista
     expect.stringMatching(/^invalid_params: .*unknown "target".*targets/),
     expect.stringMatching(/^invalid_params: .*no key "node"/),
     expect.stringMatching(/^invalid_params: .*writer: missing.*Call join first/),
-    expect.stringMatching(/^writer_expired: .*Call join/),
+    expect.stringMatching(/^writer_expired: .*not your label/),
     expect.stringMatching(/^unknown_method: .*through read and write/),
+    expect.stringMatching(/^invalid_params: .*"waitMs" in place of "wait_ms"/),
   ]);
 });
 
@@ -148,6 +150,11 @@ test('two subagents with one label are two writers, and a writer that left is ex
     subagent.write('rename_card', { id: 'card-1', title: 'x' });
 
   await rename(ada);
+  await twin.use('claim', { targets: 'card-2' });
+  expect((await twin.read('cohabit.locks')).json().locks).toMatchObject([
+    { agentId: 'ada', yours: false, expiresInMs: expect.toSatisfy((ms) => ms <= 30_000) },
+    { agentId: 'ada-2', yours: true },
+  ]);
   expect((await rename(twin)).outcome).toBe('conflict');
   await ada.use('claim', { targets: 'card-1' });
   expect((await rename(twin)).text).toContain('waitMs 50000, as often');
@@ -157,16 +164,24 @@ test('two subagents with one label are two writers, and a writer that left is ex
 });
 
 test('idempotencyKey and overwrite reach the app', async () => {
-  const { ada, board } = await withBoard();
-  const add = () =>
-    ada.write('add_card', { column: 'done', title: 'Once' }, { idempotencyKey: 'k' });
-  expect((await add()).json().id).toBe((await add()).json().id);
+  const { ada, board, host } = await withBoard();
+  const add = (subagent = ada) =>
+    subagent.write('add_card', { column: 'done', title: 'Once' }, { idempotencyKey: 'k' });
+  const [first, repeat] = [await add(), await add()];
+  expect(repeat.result.content).toEqual([
+    ...first.result.content,
+    { type: 'text', text: expect.stringContaining('nothing ran') },
+  ]);
 
   await ada.read('get_board');
   board.renameCard('card-1', 'By hand');
   const rename = (more = {}) => ada.write('rename_card', { id: 'card-1', title: 'x' }, more);
   expect((await rename()).text).toMatch(/^stale_read: .*the argument overwrite/);
   expect((await rename({ overwrite: true })).outcome).toBe('ok');
+
+  await ada.use('leave');
+  const namesake = await host.join('ada', 'board');
+  expect((await add(namesake)).json().id).not.toBe(first.json().id);
 });
 
 test('with no app, the answer says how to connect one, and describe finds it later', async () => {

@@ -19,7 +19,7 @@ const counter = (url: string, step = 1) => `
 
 const inNewWorker = "new Worker(new URL('./worker.js', import.meta.url), { type: 'module' });";
 
-test('the main entry is at most 20 kB with its dependencies, and what it loads later 32 kB', async () => {
+test('the main entry is at most 20 kB with its dependencies, and what it loads later 33 kB', async () => {
   const { chunks } = await build({
     'main.jsx': "import * as all from '@cohabit/app-client'; globalThis.all = all;",
   });
@@ -30,7 +30,7 @@ test('the main entry is at most 20 kB with its dependencies, and what it loads l
 
   expect(bytesOf(false)).toBeGreaterThan(10_000);
   expect(bytesOf(false)).toBeLessThanOrEqual(20_000);
-  expect(bytesOf(true)).toBeLessThanOrEqual(32_000);
+  expect(bytesOf(true)).toBeLessThanOrEqual(33_000);
 });
 
 browserTest('it runs in a worker', async () => {

@@ -9,7 +9,7 @@ import {
   type JsonObject,
 } from '@cohabit/envelope-protocol';
 import type { StandardSchemaV1 } from '@standard-schema/spec';
-import { closest } from 'fastest-levenshtein';
+import { closest, distance } from 'fastest-levenshtein';
 import { jsonSchemaOf, type WithSchema } from './json-schema.js';
 import { strayKeyOf, takesText, type StrayKey } from './stray-keys.js';
 
@@ -75,10 +75,9 @@ function strayKeyError(name: string, { key, path, known }: StrayKey): CohabitErr
     return new CohabitError('invalid_params', message);
   }
   const where = path.length > 0 ? excerpt(path.join('.')) : 'params';
-  const choices =
-    known.length > 0
-      ? `the nearest is ${quoted(closest(excerpt(key), known))}. It takes: ${listed(known, 30)}`
-      : 'it takes none';
+  const nearest = closest(excerpt(key), known) ?? '';
+  const isNear = distance(excerpt(key).toLowerCase(), nearest.toLowerCase()) <= nearest.length / 2;
+  const choices = `${isNear ? `the nearest is ${quoted(nearest)}; ` : ''}it takes ${listed(known, 30) || 'none'}`;
   const problem = `there is no key ${quoted(key)}; ${choices}`;
   return new CohabitError(
     'invalid_params',

@@ -18,9 +18,10 @@ export class HttpMounts {
   }
 
   async listen(port: number, host: string): Promise<{ url: string; port: number }> {
-    const server = createServer((_request, response) => {
+    const server = createServer(({ method }, response) => {
       // A waiting page probes with fetch, also one that is cross-origin isolated.
       response.setHeader('cross-origin-resource-policy', 'cross-origin');
+      if (method === 'HEAD') return void response.writeHead(204).end();
       response.writeHead(426, { 'content-type': 'text/plain', upgrade: 'websocket' });
       response.end('This is a Cohabit Bridge. Connect to it with a WebSocket.\n');
     });

@@ -45,7 +45,7 @@ export type Host = (typeof HOSTS)[number];
 
 export function mcpHost(text: string): Host {
   const letters = text.toLowerCase().replaceAll(/[^a-z]/g, '');
-  const host = HOSTS.find((each) => letters.startsWith(each));
+  const host = HOSTS.find((each) => letters === each || letters === `${each}code`);
   if (host) return host;
   throw new InvalidArgumentError(`Give one of: ${HOSTS.join(', ')}.`);
 }

@@ -8,7 +8,7 @@ export const INSTRUCTIONS = `Cohabit lets you work in a running app, such as a p
 A refusal starts with its reason and says what to do next:
 - conflict: another agent or the person holds that part. Repeat with waitMs to wait in line, or work elsewhere.
 - stale_read: it changed after you read it. Read it again, rethink, then write. Use overwrite only if you were told to discard their change.
-- outcome_unknown: the write may have run. Read before you repeat it. A write that had an idempotencyKey is safe to repeat with the same key.
+- outcome_unknown: the write may have run. Read before you repeat it. A write that had an idempotencyKey is safe to repeat with the same writer and key.
 - writer_expired: join again, and read again.
 
 transact makes several writes all or nothing. undo takes back your own last write, never someone else's.

@@ -1,7 +1,10 @@
-import { CohabitError, listed, MAX_NAME_LENGTH, quoted } from '@cohabit/envelope-protocol';
+import { CohabitError, listed, quoted } from '@cohabit/envelope-protocol';
 import type { Tool, ToolAnnotations } from '@modelcontextprotocol/server';
 import * as z from 'zod';
 import { MAX_WAIT_MS } from './limits.js';
+
+/** Of a label or a key. It leaves room for what the server adds. */
+const MAX_TEXT_LENGTH = 200;
 
 /** Models often send a list, a number or a flag as the text of its JSON. */
 function unstringed(value: unknown): unknown {
@@ -33,9 +36,8 @@ const waitMs = z
 const writeOptions = {
   waitMs,
   idempotencyKey: name
-    .describe(
-      'A random string, new for each change. A repeat with it gets the first outcome, and does not run.',
-    )
+    .max(MAX_TEXT_LENGTH)
+    .describe('New for each change. A repeat with it gets the first outcome, and does not run.')
     .optional(),
   overwrite: flag.describe("Skips stale_read, and so erases someone else's change.").optional(),
 };
@@ -59,7 +61,7 @@ const TOOLS = {
     looks,
     {
       label: name
-        .max(MAX_NAME_LENGTH)
+        .max(MAX_TEXT_LENGTH)
         .describe('A short name for you, which the person and other agents see, such as "layout".'),
     },
   ),
@@ -172,6 +174,13 @@ export function checkedArguments<Name extends ToolName>(
     const path = issue.path.join('.');
     if (issue.code !== 'unrecognized_keys')
       return `${path}: ${path in input.shape && !(path in present) ? 'missing' : issue.message}`;
+    const [key = ''] = issue.keys;
+    const meant =
+      !path &&
+      Object.keys(input.shape).find(
+        (each) => each.toLowerCase() === key.toLowerCase().replaceAll(/[-_]/g, ''),
+      );
+    if (meant) return `write "${meant}" in place of ${quoted(key)}`;
     const inParams =
       'method' in input.shape || path ? ` (a method's own keys go inside "params")` : '';
     return `${path && `${path}: `}unknown ${listed(issue.keys.map(quoted))}${inParams}`;

@@ -1,10 +1,18 @@
 import type { AgentClient, CallOptions } from '@cohabit/agent-client';
-import { appNotFound, CLAIM, CohabitError, quoted, RELEASE } from '@cohabit/envelope-protocol';
+import {
+  appNotFound,
+  CLAIM,
+  CohabitError,
+  LOCKS,
+  quoted,
+  RELEASE,
+} from '@cohabit/envelope-protocol';
 import type { CallToolResult } from '@modelcontextprotocol/server';
 import type { BridgeAccess } from './bridge-access.js';
 import { details, overview } from './catalog.js';
 import { FIRST_APP_WAIT_MS, MAX_APPS_LISTED, MAX_SILENCE_MS } from './limits.js';
 import { howToConnect } from './output/failure.js';
+import { forModels } from './output/locks.js';
 import { firstPage, MORE, nextPage } from './output/pages.js';
 import type { ArgumentsOf, ToolName } from './tool-list.js';
 import type { Caller, Writer, Writers } from './writers.js';
@@ -34,9 +42,9 @@ const HANDLERS: { [Name in ToolName]: Handler<Name> } = {
     const { writers, caller, signal } = call;
     const handle = await writers.join(caller, label);
     try {
-      const joined = await withApps(handle, call, async ({ agent }) => {
+      const joined = await withApps(handle, call, async ({ agent, label: given }) => {
         const apps = await overview(agent, signal);
-        return { writer: handle, apps, next: adviceOn(agent, call) ?? AFTER_JOIN };
+        return { writer: handle, label: given, apps, next: adviceOn(agent, call) ?? AFTER_JOIN };
       });
       signal.throwIfAborted();
       return { ...said(JSON.stringify(joined)), structuredContent: joined };
@@ -60,7 +68,11 @@ const HANDLERS: { [Name in ToolName]: Handler<Name> } = {
   async read({ writer: handle, app, method, params }, call) {
     if (method === MORE)
       return call.writers.use(call.caller, handle, async (writer) => nextPage(params, writer, app));
-    return inApp(handle, app, call, (agent, options) =>
+    if (method === LOCKS)
+      return inApp(handle, app, call, ({ agent }, options) =>
+        locksAfter(agent, app, LOCKS, {}, options),
+      );
+    return inApp(handle, app, call, ({ agent }, options) =>
       agent.call(app, method, params, { ...options, readOnly: true }).catch((error: unknown) => {
         if (!(error instanceof CohabitError) || error.data.kind !== 'write') throw error;
         const message = `${quoted(method)} is not declared a read, so nothing ran. Call it with the write tool.`;
@@ -70,30 +82,32 @@ const HANDLERS: { [Name in ToolName]: Handler<Name> } = {
   },
 
   write: ({ writer, app, method, params, ...asked }, call) =>
-    inApp(writer, app, call, async (agent, options) => {
-      return (await agent.call(app, method, params, within(options, asked))) ?? { ok: true };
-    }),
-
-  transact: ({ writer, app, calls, ...asked }, call) =>
-    inApp(writer, app, call, (agent, options) =>
-      agent.transact(app, calls, within(options, asked)),
+    once(
+      writer,
+      app,
+      asked,
+      call,
+      async (agent, options) => (await agent.call(app, method, params, options)) ?? { ok: true },
     ),
 
+  transact: ({ writer, app, calls, ...asked }, call) =>
+    once(writer, app, asked, call, (agent, options) => agent.transact(app, calls, options)),
+
   claim: ({ writer, app, waitMs, ...claim }, call) =>
-    inApp(writer, app, call, (agent, options) =>
-      untyped(agent, app, CLAIM, claim, within(options, { waitMs })),
+    inApp(writer, app, call, ({ agent }, options) =>
+      locksAfter(agent, app, CLAIM, claim, within(options, { waitMs })),
     ),
 
   release: ({ writer, app, targets }, call) =>
-    inApp(writer, app, call, (agent, options) =>
-      untyped(agent, app, RELEASE, { targets }, options),
+    inApp(writer, app, call, ({ agent }, options) =>
+      locksAfter(agent, app, RELEASE, { targets }, options),
     ),
 
   undo: ({ writer, app, ...asked }, call) =>
-    inApp(writer, app, call, (agent, options) => agent.undo(app, within(options, asked))),
+    inApp(writer, app, call, ({ agent }, options) => agent.undo(app, within(options, asked))),
 
   redo: ({ writer, app, waitMs }, call) =>
-    inApp(writer, app, call, (agent, options) => agent.redo(app, within(options, { waitMs }))),
+    inApp(writer, app, call, ({ agent }, options) => agent.redo(app, within(options, { waitMs }))),
 
   leave: ({ writer }, { writers, caller }) =>
     writers.use(caller, writer, async () => {
@@ -117,15 +131,15 @@ function within<Asked extends CallOptions>(
   return { ...options, ...asked, timeoutMs: MAX_SILENCE_MS - (asked.waitMs ?? 0) };
 }
 
-/** The app checks the targets, and words what is wrong with them. */
-function untyped(
+/** Untyped, since the app checks the targets, and words what is wrong with them. */
+async function locksAfter(
   agent: AgentClient,
   app: string,
   method: string,
   params: object,
   options: CallOptions,
 ): Promise<unknown> {
-  return agent.call(app, method, params, options);
+  return forModels(await agent.call(app, method, params, options), agent);
 }
 
 function adviceOn(agent: AgentClient, { access }: ToolCall): string | undefined {
@@ -162,16 +176,41 @@ function inApp(
   handle: string,
   app: string,
   call: ToolCall,
-  work: (agent: AgentClient, options: CallOptions) => Promise<unknown>,
+  work: (writer: Writer, options: CallOptions) => Promise<unknown>,
 ): Promise<CallToolResult> {
   const { signal, onProgress, access } = call;
   return withApps(handle, call, async (writer) => {
     if (writer.agent.apps().length === 0)
       throw new CohabitError('app_not_found', howToConnect(access.address));
     return firstPage(
-      await work(writer.agent, { signal, onProgress, timeoutMs: MAX_SILENCE_MS }),
+      await work(writer, { signal, onProgress, timeoutMs: MAX_SILENCE_MS }),
       writer,
       app,
     );
   });
 }
+
+/** A write that may have an idempotency key. */
+async function once(
+  handle: string,
+  app: string,
+  asked: CallOptions,
+  call: ToolCall,
+  send: (agent: AgentClient, options: CallOptions) => Promise<unknown>,
+): Promise<CallToolResult> {
+  const { idempotencyKey: key } = asked;
+  let isRepeat = false;
+  const answer = await inApp(handle, app, call, async ({ agent, keys }, options) => {
+    const result = await send(
+      agent,
+      within(options, { ...asked, idempotencyKey: key && keys.forApp(key) }),
+    );
+    isRepeat = key !== undefined && keys.noteSuccess(app, key);
+    return result;
+  });
+  if (isRepeat) answer.content.push({ type: 'text', text: REPEAT });
+  return answer;
+}
+
+const REPEAT =
+  '[You used this idempotencyKey before, so nothing ran now. This is the outcome of that time.]';

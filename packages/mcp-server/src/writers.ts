@@ -1,9 +1,13 @@
 import { randomBytes } from 'node:crypto';
 import type { AgentClient } from '@cohabit/agent-client';
-import { CohabitError } from '@cohabit/envelope-protocol';
+import { CohabitError, quoted } from '@cohabit/envelope-protocol';
 import type { BridgeAccess } from './bridge-access.js';
 import { HANDLE_IDLE_MS, MAX_WRITERS } from './limits.js';
 import { Remainders } from './output/remainders.js';
+import { WriterKeys } from './writer-keys.js';
+
+/** Apps show the person under this name. */
+const PERSON = 'person';
 
 /** Who sent a request. Over stdio that is this account, which needs no token. */
 export interface Caller {
@@ -17,7 +21,10 @@ export interface Caller {
 /** One subagent, with a Bridge connection of its own. */
 export interface Writer {
   readonly handle: string;
+  /** The one that was asked for, numbered if it was taken. */
+  readonly label: string;
   readonly agent: AgentClient;
+  readonly keys: WriterKeys;
   readonly remainders: Remainders;
 }
 
@@ -31,8 +38,8 @@ interface Entry extends Writer {
 interface Account {
   readonly identity: string;
   readonly remainders: Remainders;
-  /** With those that are still joining. */
-  writers: number;
+  /** Also of those that are still joining. */
+  readonly labels: Set<string>;
 }
 
 /** The handles that `join` gave out. */
@@ -46,24 +53,28 @@ export class Writers {
     this.#access = access;
   }
 
-  async join(caller: Caller, label: string): Promise<string> {
+  async join(caller: Caller, asked: string): Promise<string> {
     const { identity, token } = caller;
     const account = this.#accounts.get(identity) ?? {
       identity,
       remainders: new Remainders(),
-      writers: 0,
+      labels: new Set<string>(),
     };
-    if (account.writers >= MAX_WRITERS) {
+    if (account.labels.size >= MAX_WRITERS) {
       const message = `${MAX_WRITERS} writers have joined, which is the limit. Use the writer that you have, or call leave on those that are done.`;
       throw new CohabitError('overloaded', message);
     }
-    this.#count(account, 1);
+    let label = asked;
+    for (let n = 2; account.labels.has(label) || label.toLowerCase() === PERSON; n++)
+      label = `${asked}-${n}`;
+    account.labels.add(label);
+    this.#accounts.set(identity, account);
     // The connection renews itself with the longest-lived token that came with this handle.
     const credential = { of: caller };
     const source = token === undefined ? undefined : (): string => credential.of.token ?? token;
     const agent = await this.#access
       .connect({ agentId: label, label, token: source })
-      .catch((error: unknown) => (this.#count(account, -1), Promise.reject(error)));
+      .catch((error: unknown) => (this.#vacate(account, label), Promise.reject(error)));
 
     const handle = `w${randomBytes(16).toString('base64url')}`;
     const idleTimer = setTimeout(() => {
@@ -72,6 +83,8 @@ export class Writers {
     const { remainders } = account;
     const entry: Entry = {
       handle,
+      label,
+      keys: new WriterKeys(),
       agent,
       remainders,
       account,
@@ -91,6 +104,10 @@ export class Writers {
     work: (writer: Writer) => Promise<Result>,
   ): Promise<Result> {
     const entry = this.#entries.get(handle);
+    if (!entry && !/^w[\w-]{22}$/.test(handle)) {
+      const message = `${quoted(handle)} is no writer. Pass the "writer" that join gave you, exactly, and not your label. Call join only if you have none.`;
+      throw new CohabitError('writer_expired', message);
+    }
     if (entry?.account.identity !== caller.identity)
       throw expired(
         `This writer is unknown: it left, was idle for ${HANDLE_IDLE_MS / 60_000} minutes, or the server was restarted.`,
@@ -117,7 +134,7 @@ export class Writers {
     this.#entries.delete(handle);
     clearTimeout(entry.idleTimer);
     entry.remainders.forget(handle);
-    this.#count(entry.account, -1);
+    this.#vacate(entry.account, entry.label);
     await entry.agent.close();
   }
 
@@ -126,10 +143,9 @@ export class Writers {
     await Promise.all(Array.from(this.#entries.keys(), (handle) => this.leave(handle)));
   }
 
-  #count(account: Account, step: number): void {
-    account.writers += step;
-    if (account.writers > 0) this.#accounts.set(account.identity, account);
-    else this.#accounts.delete(account.identity);
+  #vacate({ identity, labels }: Account, label: string): void {
+    labels.delete(label);
+    if (labels.size === 0) this.#accounts.delete(identity);
   }
 }
 

@@ -134,6 +134,7 @@ export class Hold implements LockUser {
 
   /** The fence to pass after each await. A refusal means that the handler must change nothing. */
   check(): Refusal | undefined {
+    this.#parts.view.tree.flush?.();
     const edit = this.#edits.at(-1);
     const finding = edit?.changeMeanwhile();
     for (const lock of this.#endedBy ? [] : this.#target) this.#parts.table.stands(lock);

@@ -166,13 +166,13 @@ export function stale(finding: Finding, unseen: string, keptMs: number | undefin
     keptMs === undefined
       ? 'To keep other agents out meanwhile, take it with cohabit.claim first.'
       : `It is locked for you${keptMs === Infinity ? '' : ` for the next ${seconds(keptMs)}`}.`;
-  const message = `${cannot('write', finding.region)}: ${cause}. Read ${unseen} again, then repeat the write with what you find. ${kept} To replace it unseen, use the call option overwrite.`;
+  const message = `${cannot('write', finding.region)}: ${cause}. Read ${unseen} again, and decide anew with what you find. ${kept} Only if you were told to discard such changes, use the call option overwrite.`;
   return withChange(refusal('stale_read', message), finding);
 }
 
 export function changedMeanwhile(finding: Finding): Refusal {
   const cause = finding.cause === 'changed' ? whoChanged(finding) : 'it may have changed';
-  const message = `The write to ${nameOf(finding.region.place)} was stopped: ${cause} while it ran. Read it again, then repeat the write with what you find.`;
+  const message = `The write to ${nameOf(finding.region.place)} was stopped: ${cause} while it ran. Read it again, and decide anew with what you find.`;
   return withChange(refusal('stale_read', message), finding);
 }
 

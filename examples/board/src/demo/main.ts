@@ -33,6 +33,7 @@ if (flags.once) {
   yieldToPages(director);
   const address = new URL(url).port === String(DEFAULT_PORT) ? '' : ` --url ${url}`;
   say(`Open the board: ${site.pageUrl}`);
+  say('It has cards of its own, and takes the place of the board in this process.');
   say();
   say('Let your own agents in. Save this as .mcp.json (Claude Code) or .cursor/mcp.json (Cursor):');
   say(`  ${hostConfig('claude', new URL(url))}`);
@@ -45,15 +46,13 @@ if (flags.once) {
 
 type Director = Awaited<ReturnType<typeof joinAs>>;
 
-/** Two apps of one name would make it ambiguous, so the board here answers only while no page does. */
+/** The board here ends when a page opens, and for good: nobody would see what agents did to it. */
 function yieldToPages(director: Director): void {
   const decide = (): void => {
-    const hasPage = director.apps().some(({ id, name }) => name === APP_NAME && id !== nodeApp.id);
-    // `connect` rejects when a page arrives before it is through.
-    (hasPage ? nodeApp.close() : nodeApp.connect()).catch(() => undefined);
+    if (director.apps().some(({ id, name }) => name === APP_NAME && id !== nodeApp.id))
+      void nodeApp.close();
   };
-  // At random, or two demos on one Bridge would keep making way for each other.
-  director.onAppsChange(() => setTimeout(decide, Math.random() * 100));
+  director.onAppsChange(decide);
   decide();
 }
 

@@ -94,8 +94,8 @@ function charsOf(entry: Entry): number {
 function nothingTo(verb: 'undo' | 'redo'): CohabitError {
   const advice =
     verb === 'undo'
-      ? 'Undo takes back only the writes of the same connection. To change anything else, read it and write what it should be.'
-      : 'Redo repeats only what the same connection has undone since its last write. Make the write again instead.';
+      ? 'Undo takes back only your own writes, and a reload of the app or a new connection forgets them. To change anything else, read it and write what it should be.'
+      : 'Redo repeats only what you have undone since your last write, and since any reload or new connection. Make the write again instead.';
   return new CohabitError('nothing_to_undo', `There is nothing to ${verb}. ${advice}`);
 }
 

@@ -38,10 +38,10 @@ export class IdempotencyKeys {
 
   /** A write that was refused, or stopped and rolled back, uses up no key. */
   once(request: Request, perform: () => Promise<unknown>): Promise<unknown> {
-    const { idempotencyKey, label } = request.options;
+    const { idempotencyKey } = request.options;
     const agentId = request.context?.agentId;
     if (idempotencyKey === undefined || !agentId) return perform();
-    return this.#once(JSON.stringify([agentId, label, idempotencyKey]), request, perform);
+    return this.#once(JSON.stringify([agentId, idempotencyKey]), request, perform);
   }
 
   async #once(key: string, request: Request, perform: () => Promise<unknown>): Promise<unknown> {
