@@ -53,7 +53,7 @@ function write(
   call.throwIfAborted();
   const hold = granted(
     guard.beginWrite(
-      { ...context, label: options.label },
+      { agentId: context?.agentId, sessionId: context?.sessionId, label: options.label },
       {
         waitMs: options.waitMs,
         overwrite: options.overwrite,

@@ -20,6 +20,8 @@ class Shape {
   readonly #objectForms: JsonObject[];
   readonly #members = new Map<string, Shape>();
   #otherMembers: Shape | undefined;
+  /** Empty where an array's items may be anything. */
+  readonly #itemSchemas: unknown[];
   #items: Shape | undefined;
   readonly #isOpen: boolean;
   readonly #known: Set<string>;
@@ -29,6 +31,9 @@ class Shape {
     this.#root = root;
     this.#forms = [...new Set(schemas.flatMap((schema) => formsOf(schema, root)))];
     this.#objectForms = this.#forms.filter((form) => admits(form, 'object'));
+    const arrayForms = this.#forms.filter((form) => admits(form, 'array'));
+    const isUniform = arrayForms.every(({ items, prefixItems }) => items && !prefixItems);
+    this.#itemSchemas = isUniform ? arrayForms.map(({ items }) => items) : [];
     this.#isOpen = this.#objectForms.some(isOpen);
     this.#known = new Set(this.#objectForms.flatMap(keysOf));
   }
@@ -58,29 +63,26 @@ class Shape {
   }
 
   #inArray(values: unknown[]): StrayKey | undefined {
-    const arrayForms = this.#forms.filter((form) => admits(form, 'array'));
-    if (arrayForms.some(({ items, prefixItems }) => !items || prefixItems)) return undefined;
-    this.#items ??= new Shape(
-      arrayForms.map(({ items }) => items),
-      this.#root,
-    );
-    for (const [index, value] of arrayForms.length > 0 ? values.entries() : []) {
-      const stray = this.#items.strayKeyOf(value);
+    if (this.#itemSchemas.length === 0) return undefined;
+    this.#items ??= new Shape(this.#itemSchemas, this.#root);
+    for (let index = 0; index < values.length; index++) {
+      const stray = this.#items.strayKeyOf(values[index]);
       if (stray) return { ...stray, path: [String(index), ...stray.path] };
     }
     return undefined;
   }
 
   #member(key: string): Shape {
-    const make = (): Shape =>
-      new Shape(
-        this.#objectForms.map((form) => memberSchema(form, key)),
-        this.#root,
-      );
-    if (!this.#known.has(key)) return (this.#otherMembers ??= make());
-    const member = this.#members.get(key) ?? make();
-    this.#members.set(key, member);
-    return member;
+    const isKnown = this.#known.has(key);
+    const kept = isKnown ? this.#members.get(key) : this.#otherMembers;
+    if (kept) return kept;
+    const made = new Shape(
+      this.#objectForms.map((form) => memberSchema(form, key)),
+      this.#root,
+    );
+    if (isKnown) this.#members.set(key, made);
+    else this.#otherMembers = made;
+    return made;
   }
 }
 
