@@ -2,6 +2,7 @@ import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { writeFileSync } from 'node:fs';
 import { join as joinPath, parse } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { stop } from '@cohabit/e2e';
 import { expect, onTestFinished, test } from 'vitest';
 import { hostOn, launchOf, mcpHost, vacantAddress } from './support/mcp.js';
@@ -62,6 +63,21 @@ test('five servers that start at once share one Bridge, and closing the first ha
 
   await Promise.all(hosts.map(({ client }) => client.close()));
   expect([await bridgePid(), app.connected]).toEqual([pid, true]);
+});
+
+test('a join that starts the Bridge also lists an app that is slow to find it', async () => {
+  const { url, bridgePid } = await vacantAddress();
+  const [quick, slow] = [newApp(url), newApp(url, { name: 'slow' })];
+  const host = await mcpHost(url, { client: '2025' });
+  const joining = host.join('ada');
+  await expect.poll(bridgePid).toBeDefined();
+  await quick.connect();
+  await sleep(300);
+  await slow.connect();
+
+  const { apps } = await joining;
+
+  expect(apps).toMatchObject([{ name: 'app' }, { name: 'slow' }]);
 });
 
 test('a Bridge that dies is started again, by the next call or without one', async () => {
@@ -142,7 +158,7 @@ test('with --idle-exit, a Bridge stays for an agent, and not for an app', async 
   const { url, child, ended } = await serve(['--idle-exit', '3s']);
   const agent = await join(url);
   await startBoard(url);
-  await new Promise((resolve) => setTimeout(resolve, 3200));
+  await sleep(3200);
   expect([child.exitCode, agent.connected]).toEqual([null, true]);
 
   await agent.close();

@@ -37,6 +37,7 @@ export class Bridge {
   readonly #mounts: HttpMounts;
   readonly #spaces = new Map<string, Space>();
   readonly #memories = new AppMemories();
+  readonly #startedAt = performance.now();
   #closing: Promise<void> | undefined;
 
   constructor(options: BridgeOptions) {
@@ -76,7 +77,9 @@ export class Bridge {
   /** Starts a writer on a socket whose grant is already verified, and mints its `sessionId`. */
   registerAgent(socket: PeerSocket, grant: Grant): AgentSession {
     const agent = new AgentSession(socket, grant, this.#spaceOf(grant));
-    agent.send({ ...this.#greeting(agent), ...agent.writer, program: this.#program });
+    const uptimeMs = Math.round(performance.now() - this.#startedAt);
+    const program = this.#program && { ...this.#program, uptimeMs };
+    agent.send({ ...this.#greeting(agent), ...agent.writer, program });
     agent.space.addAgent(agent);
     return agent;
   }

@@ -50,7 +50,7 @@ export const BridgeInfo = frame('bridge_info', {
   /** For an app: the writers that are connected now. */
   writers: z.optional(z.array(Writer)),
   /** For an agent: the program that runs the Bridge. */
-  program: z.optional(BridgeProgram),
+  program: z.optional(z.extend(BridgeProgram, { uptimeMs: z.optional(z.number()) })),
 });
 export type BridgeInfo = z.infer<typeof BridgeInfo>;
 

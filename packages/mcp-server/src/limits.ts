@@ -5,7 +5,9 @@ export const MAX_WRITERS = 1000;
 export const MAX_SILENCE_MS = 55_000;
 export const MAX_WAIT_MS = 50_000;
 
-/** A page retries every 3 s, so it is back by then after a reload or a new Bridge. */
+/** An app retries every 3 s, so all that were waiting have found a Bridge that is this old. */
+export const ALL_ATTACHED_MS = 3300;
+/** For an app that is reloading, or has yet to be opened. */
 export const FIRST_APP_WAIT_MS = 4500;
 export const DESCRIBE_TIMEOUT_MS = 5000;
 export const MAX_APPS_LISTED = 20;

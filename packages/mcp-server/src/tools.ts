@@ -1,3 +1,4 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import type { AgentClient, CallOptions } from '@cohabit/agent-client';
 import {
   appNotFound,
@@ -10,7 +11,7 @@ import {
 import type { CallToolResult } from '@modelcontextprotocol/server';
 import type { BridgeAccess } from './bridge-access.js';
 import { details, overview } from './catalog.js';
-import { FIRST_APP_WAIT_MS, MAX_APPS_LISTED, MAX_SILENCE_MS } from './limits.js';
+import { ALL_ATTACHED_MS, FIRST_APP_WAIT_MS, MAX_APPS_LISTED, MAX_SILENCE_MS } from './limits.js';
 import { howToConnect } from './output/failure.js';
 import { forModels } from './output/locks.js';
 import { firstPage, MORE, nextPage } from './output/pages.js';
@@ -41,8 +42,13 @@ const HANDLERS: { [Name in ToolName]: Handler<Name> } = {
   async join({ label }, call) {
     const { writers, caller, signal } = call;
     const handle = await writers.join(caller, label);
+    const joinedAt = performance.now();
     try {
       const joined = await withApps(handle, call, async ({ agent, label: given }) => {
+        // Or of two tabs, only the quicker would be listed, and taken for the only one.
+        const { uptimeMs = Infinity } = agent.bridgeInfo?.program ?? {};
+        const ageMs = uptimeMs + performance.now() - joinedAt;
+        if (ageMs < ALL_ATTACHED_MS) await sleep(ALL_ATTACHED_MS - ageMs, undefined, { signal });
         const apps = await overview(agent, signal);
         return { writer: handle, label: given, apps, next: adviceOn(agent, call) ?? AFTER_JOIN };
       });
