@@ -15,6 +15,10 @@ export const CONFIG_FILES: Readonly<Record<Host, string>> = {
   vscode: '.vscode/mcp.json in your project',
 };
 
+export function originFlags(origins: readonly string[]): string[] {
+  return origins.flatMap((origin) => ['--allow-origin', origin]);
+}
+
 /** With full paths, since a host may have another PATH and start it in any folder. */
 export function hostConfig(host: Host, url: URL, allowedOrigins: readonly string[] = []): string {
   const address = addressOf(url);
@@ -23,7 +27,7 @@ export function hostConfig(host: Host, url: URL, allowedOrigins: readonly string
     COMMAND_FILE,
     'mcp',
     ...(address === `ws://${DEFAULT_HOST}:${DEFAULT_PORT}` ? [] : ['--url', address]),
-    ...allowedOrigins.flatMap((origin) => ['--allow-origin', origin]),
+    ...originFlags(allowedOrigins),
   ];
   const env = HOME_VARIABLES.some((name) => process.env[name]?.trim())
     ? { COHABIT_HOME: cohabitHome() }

@@ -4,7 +4,7 @@ import { connect } from 'node:net';
 import { parse } from 'node:path';
 import { cohabitHome } from '@cohabit/agent-client/node';
 import { CohabitError, DEFAULT_HOST, isJsonObject, messageOf } from '@cohabit/envelope-protocol';
-import { COMMAND_FILE } from './host-config.js';
+import { COMMAND_FILE, originFlags } from './host-config.js';
 
 const IDLE_EXIT = '10m';
 const PROBE_TIMEOUT_MS = 2000;
@@ -37,7 +37,7 @@ export async function startSharedBridge(
   allowedOrigins: readonly string[],
 ): Promise<void> {
   if (await isListening(url)) return;
-  const origins = allowedOrigins.flatMap((origin) => ['--allow-origin', origin]);
+  const origins = originFlags(allowedOrigins);
   const args = ['serve', '--json', '--port', url.port, '--idle-exit', IDLE_EXIT, ...origins];
   const child = spawn(process.execPath, [COMMAND_FILE, ...args], {
     // It must hold no folder and no stream of the host, which waits for those to close.

@@ -1,5 +1,5 @@
 import { AgentClient, bridgeUrl, type ConnectOptions } from '@cohabit/agent-client';
-import { addressOf, CohabitError, messageOf } from '@cohabit/envelope-protocol';
+import { addressOf, CohabitError, messageOf, takenPort } from '@cohabit/envelope-protocol';
 import type { McpOptions } from './options.js';
 
 /** Leaves the port to a person who is restarting a Bridge of their own. */
@@ -52,10 +52,7 @@ export class BridgeAccess {
   }
 }
 
-function portTaken({ port }: URL): CohabitError {
-  const other = `ws://127.0.0.1:${Number(port) === 65_535 ? 7432 : Number(port) + 1}`;
-  return new CohabitError(
-    'no_bridge',
-    `Port ${port} belongs to a program that does not answer as a Cohabit Bridge, and it was left alone. The person must stop it, or pick another port: run "cohabit mcp --url ${other}" (or set COHABIT_URL), and give the app the same url.`,
-  );
+function portTaken(url: URL): CohabitError {
+  const { finding, fix } = takenPort(url);
+  return new CohabitError('no_bridge', `Port ${finding} It was left alone. For the person: ${fix}`);
 }

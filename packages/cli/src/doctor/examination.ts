@@ -5,6 +5,7 @@ import {
   CohabitError,
   messageOf,
   PROTOCOL_VERSION,
+  takenPort,
   type BridgeInfo,
 } from '@cohabit/envelope-protocol';
 import { isListening, isStartable } from '../shared-bridge.js';
@@ -80,11 +81,8 @@ function unreachable(url: URL, error: unknown, isLocal: boolean): Check {
       messageOf(error),
       'Check --url or COHABIT_URL, and that the Bridge there is running.',
     );
-  return fail(
-    'port',
-    `${url.port} belongs to a program that does not answer as a Bridge.`,
-    'Stop that program, or pick another port: give "cohabit mcp" --url ws://127.0.0.1:PORT (or set COHABIT_URL), and the app the same url.',
-  );
+  const { finding, fix } = takenPort(url);
+  return fail('port', finding, fix);
 }
 
 function checkVersion(info: BridgeInfo | undefined, owner: string): Check {
