@@ -205,8 +205,9 @@ test('8. a frame with a wrong field does not compile', () => {
 });
 
 test.for([
-  ['frames', 'appWorkerId', ['agent-client', 'app-client', 'bridge-server']],
-  ['frames', 'target', ['agent-client', 'bridge-server']],
+  ['link-frames', 'appWorkerId', ['app-client', 'bridge-server']],
+  ['agent-frames', 'appWorkerId', ['agent-client', 'bridge-server']],
+  ['agent-frames', 'target', ['agent-client', 'bridge-server']],
   ['writer', 'sessionId', ['app-client', 'bridge-server']],
 ] as const)('8. renaming %s.%s in the contract breaks both sides', ([file, field, sides]) => {
   const contract = `packages/envelope-protocol/dist/${file}.d.ts`;

@@ -61,7 +61,7 @@ export class PendingCalls {
     const reads = isRead && showsData(method) ? app?.id : undefined;
     const message = { jsonrpc: '2.0', id, method, params, options } as const;
     try {
-      connection.send({ target, message, readOnly });
+      connection.send({ target, message, readOnly, deadline: Date.now() + patienceOf(call) });
     } catch (cause) {
       throw unsendable(cause);
     }
@@ -119,23 +119,20 @@ export class PendingCalls {
   }
 
   #startTimer(pending: Pending): void {
-    const { method, timeoutMs = DEFAULT_CALL_TIMEOUT_MS, waitMs = 0 } = pending.call;
+    const { method, timeoutMs = DEFAULT_CALL_TIMEOUT_MS } = pending.call;
     clearTimeout(pending.timer);
-    pending.timer = setTimeout(
-      () => {
-        const cause = `${method} gave no answer or progress for ${timeoutMs} ms`;
-        const asRead = new CohabitError(
-          'timeout',
-          `${cause}. Call it again, or allow it more time.`,
-          { timeoutMs },
-        );
-        this.#giveUp(
-          pending,
-          this.#isRead(pending.call) ? asRead : outcomeUnknown(cause, { timeoutMs }),
-        );
-      },
-      Math.min(timeoutMs + waitMs, MAX_TIMER_MS),
-    );
+    pending.timer = setTimeout(() => {
+      const cause = `${method} gave no answer or progress for ${timeoutMs} ms`;
+      const asRead = new CohabitError(
+        'timeout',
+        `${cause}. Call it again, or allow it more time.`,
+        { timeoutMs },
+      );
+      this.#giveUp(
+        pending,
+        this.#isRead(pending.call) ? asRead : outcomeUnknown(cause, { timeoutMs }),
+      );
+    }, patienceOf(pending.call));
   }
 
   #watch(signal: AbortSignal, pending: Pending): void {
@@ -184,6 +181,10 @@ export class PendingCalls {
   #isRead(call: Outgoing): boolean {
     return call.readOnly || this.#apps.isRead(call.target, call.method);
   }
+}
+
+function patienceOf({ timeoutMs = DEFAULT_CALL_TIMEOUT_MS, waitMs = 0 }: Outgoing): number {
+  return Math.min(Math.ceil(timeoutMs + waitMs), MAX_TIMER_MS);
 }
 
 function showsData(method: string): boolean {

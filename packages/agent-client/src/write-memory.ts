@@ -68,9 +68,12 @@ export class WriteMemory {
     this.#keys.set(entry, sent);
     keepNewest(this.#keys, MAX_KEYS);
     answer.catch((error: unknown) => {
-      const hasNotRun =
-        error instanceof CohabitError && NOT_RUN.has(error.reason) && !error.data.notRolledBack;
-      if (hasNotRun && --sent.mayHaveRun === 0) this.#keys.delete(entry);
+      if (provesNotRun(error) && --sent.mayHaveRun === 0) this.#keys.delete(entry);
     });
   }
+}
+
+function provesNotRun(error: unknown): boolean {
+  if (!(error instanceof CohabitError) || error.data.notRolledBack) return false;
+  return NOT_RUN.has(error.reason) || error.data.mayHaveRun === false;
 }

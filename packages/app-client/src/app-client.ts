@@ -79,7 +79,10 @@ export class AppClient {
           connectionChanged();
         },
         onFrame: (frame) => this.onSocketMessage(frame),
-        onDisconnect: connectionChanged,
+        onDisconnect: () => {
+          callers.disconnected();
+          connectionChanged();
+        },
         onStop: () => {
           callers.keepOnly([]);
           vacateName(this);

@@ -42,6 +42,14 @@ export class Callers {
     this.#coordinator.loaded?.left(writer);
   }
 
+  /** Their callers have been told that the outcome is unknown, so none may start behind their backs. */
+  disconnected(): void {
+    for (const exchange of this.exchanges.values()) {
+      if (!exchange.call.hasStarted)
+        exchange.cancel(new CohabitError('cancelled', 'The connection ended.'));
+    }
+  }
+
   /** `alive` is undefined while the Bridge has not said who outlasted the gap. */
   reconnected(alive: readonly Writer[] | undefined): void {
     if (alive) this.keepOnly(alive);

@@ -5,24 +5,26 @@ import {
   PROGRESS,
   type AppToBridge,
   type CallContext,
+  type CallTerms,
   type ProgressParams,
   type RequestId,
   type WriteOptions,
 } from '@cohabit/envelope-protocol';
-import { RunningCall } from './running-call.js';
+import { RunningCall, type Caller } from './running-call.js';
 
 /**
  * The way back for one request. It gives one answer at most, on the connection that asked:
  * after the answer, or on a later connection, the same id may be someone else's.
  */
-export class Exchange {
-  readonly call: RunningCall = new RunningCall((value) => this.#progress(value));
+export class Exchange implements Caller {
+  readonly call: RunningCall = new RunningCall(this);
   /** Undefined for a notification. */
   readonly id: RequestId | null | undefined;
   readonly context: CallContext | null;
   readonly connection: Connection<AppToBridge> | undefined;
   options: WriteOptions | undefined;
   isRead = false;
+  terms: CallTerms = {};
   #isAnswered = false;
 
   constructor(
@@ -45,6 +47,16 @@ export class Exchange {
   cancel(reason: CohabitError): void {
     this.call.abort(reason);
     if (this.isRead) this.fail(reason);
+  }
+
+  lapse(): CohabitError | undefined {
+    const { sentAt, deadline = Infinity } = this.terms;
+    if (Date.now() > deadline)
+      return new CohabitError('timeout', "The caller's time ran out. Call again, or allow more.");
+    if (sentAt === undefined || this.call.hasStarted) return undefined;
+    if (!this.connection?.liveness?.hasLapsedSince(sentAt)) return undefined;
+    const message = 'The app was frozen or busy for too long, and dropped this call. Call again.';
+    return new CohabitError('app_unresponsive', message, { mayHaveRun: false });
   }
 
   succeed(result: unknown): void {
@@ -73,9 +85,11 @@ export class Exchange {
     this.#isAnswered = true;
   }
 
-  #progress(value: unknown): void {
+  progress(value: unknown): void {
     const { id } = this;
     if (id === undefined || id === null || this.#isAnswered) return;
+    // Progress restarts the caller's timer, so from here on only its cancel can tell.
+    if (Date.now() <= (this.terms.deadline ?? 0)) this.terms.deadline = undefined;
     try {
       this.connection?.send({
         jsonrpc: '2.0',

@@ -21,6 +21,7 @@ export async function performRead(
     reading?.abandon();
     throw thrown;
   }
+  call.noticeLapse();
   if (call.abortedBy) reading?.abandon();
   else call.unsee = reading?.finish(() => namesIn(result));
   return result;

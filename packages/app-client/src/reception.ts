@@ -4,12 +4,12 @@ import {
   CANCEL,
   CohabitError,
   explainBadCall,
-  isStampedReadOnly,
   JsonRpcCall,
   matches,
   messageOf,
   parseAgentEnvelope,
   requestIdOf,
+  termsOf,
   type AppToBridge,
   type CallContext,
 } from '@cohabit/envelope-protocol';
@@ -43,13 +43,13 @@ export function receive(frame: unknown, reception: Reception): void {
   if (jsonrpc.method === CANCEL && jsonrpc.id === undefined)
     return callers.cancel(jsonrpc.params, context, connection);
   const exchange = new Exchange(jsonrpc.id, context, connection);
-  void serve(jsonrpc, exchange, isStampedReadOnly(frame), reception);
+  exchange.terms = termsOf(frame);
+  void serve(jsonrpc, exchange, reception);
 }
 
 async function serve(
   { method, params, options }: JsonRpcCall,
   exchange: Exchange,
-  isReadOnly: boolean,
   reception: Reception,
 ): Promise<void> {
   const { callers, methods, coordinator } = reception;
@@ -60,7 +60,8 @@ async function serve(
     exchange.options = options;
     exchange.isRead = methods.isRead(method);
     // Here, and not in `handleRequest`, which a subclass may replace.
-    if (isReadOnly && !exchange.isRead)
+    exchange.call.throwIfAborted();
+    if (exchange.terms.readOnly && !exchange.isRead)
       throw (await coordinator.load()).methods.refusalAsReadOnly(method);
     exchange.succeed(await reception.handle(method, params, context));
   } catch (cause) {

@@ -3,11 +3,20 @@ import type { Hold } from '@cohabit/write-guard';
 import type { Call } from './method.js';
 import { granted } from './request.js';
 
+/** Whoever awaits a call from the other side of a Bridge. */
+export interface Caller {
+  progress(value: unknown): void;
+  /** Why it must have given up by now, though no word of that has come. */
+  lapse(): CohabitError | undefined;
+}
+
 /** One call, from its arrival to its answer. */
 export class RunningCall implements Call {
   /** Set for a write, from its arrival on. */
   hold: Hold | undefined;
   abortedBy: CohabitError | undefined;
+  /** Whether a write's handler has been entered. */
+  hasStarted = false;
   /** Whether a failed write got as far as an outcome that a repeat must not risk again. */
   hasOutcome = false;
   /** Takes back what a read counted as seen, if its result cannot be sent. */
@@ -16,10 +25,10 @@ export class RunningCall implements Call {
   readonly outer: RunningCall | undefined;
   /** Made on demand: most handlers never look, and a controller costs more than their call. */
   #controller: AbortController | undefined;
-  readonly #sendProgress: ((value: unknown) => void) | undefined;
+  readonly #caller: Caller | undefined;
 
-  constructor(sendProgress?: (value: unknown) => void, outer?: RunningCall) {
-    this.#sendProgress = sendProgress;
+  constructor(caller?: Caller, outer?: RunningCall) {
+    this.#caller = caller;
     this.outer = outer;
   }
 
@@ -30,7 +39,7 @@ export class RunningCall implements Call {
   }
 
   // Arrow functions, because handlers destructure these.
-  readonly progress = (value?: unknown): void => this.#sendProgress?.(value);
+  readonly progress = (value?: unknown): void => this.#caller?.progress(value);
 
   readonly assertHeld = (): void => {
     granted(this.hold?.check());
@@ -40,10 +49,17 @@ export class RunningCall implements Call {
   /** This call, or a new one if its handler is calling `handleRequest` in turn. */
   forDispatch(): RunningCall {
     if (!this.hold) return this;
-    return new RunningCall(this.#sendProgress, this.hold.isFinished ? undefined : this);
+    return this.hold.isFinished ? new RunningCall() : new RunningCall(this.#caller, this);
+  }
+
+  /** In a tab that thaws, a timer may fire before the cancel that waits in the socket is read. */
+  noticeLapse(): void {
+    const lapse = this.abortedBy ? undefined : this.#caller?.lapse();
+    if (lapse) this.abort(lapse);
   }
 
   throwIfAborted(): void {
+    this.noticeLapse();
     if (this.abortedBy) throw this.abortedBy;
     this.outer?.throwIfAborted();
   }

@@ -1,4 +1,10 @@
-import { addressOf, CohabitError, messageOf, type DialQuery } from '@cohabit/envelope-protocol';
+import {
+  addressOf,
+  CLOSE_FULL,
+  CohabitError,
+  messageOf,
+  type DialQuery,
+} from '@cohabit/envelope-protocol';
 import { isWorthDialling, otherCauses } from '#platform';
 import { Connection, DIAL_TIMEOUT_MS, type Ending } from './connection.js';
 import { fetchToken, type TokenSource } from './dialling.js';
@@ -85,14 +91,16 @@ export class BridgeLink<Outgoing> {
     }, DIAL_TIMEOUT_MS);
     const attempt: State<Outgoing> = { is: 'fetching-token', timer };
     this.#state = attempt;
+    const askedAt = Date.now();
     try {
       const current = await fetchToken(source).finally(() => clearTimeout(timer));
       if (this.#state !== attempt) return;
       const target = new URL(url);
-      for (const [name, value] of Object.entries(query)) target.searchParams.set(name, value);
+      const promising: DialQuery = { ...query, answersHeartbeats: 'true' };
+      for (const [name, value] of Object.entries(promising)) target.searchParams.set(name, value);
       const connection: Connection<Outgoing> = new Connection(
         target,
-        { current, source },
+        { current, source, askedAt },
         {
           onAdmitted: () => this.#admitted(connection),
           onFrame: (frame) => this.#handlers.onFrame(frame),
@@ -129,6 +137,8 @@ export class BridgeLink<Outgoing> {
       this.#giveUp(
         new CohabitError('forbidden', `The Bridge at ${this.address} refused us. ${reason}`),
       );
+    } else if (code === CLOSE_FULL) {
+      this.#retry(new CohabitError('overloaded', reason));
     } else if (wasAdmitted) {
       this.#dialAgainSoon();
     } else {

@@ -1,18 +1,19 @@
 import {
   CLOSE_REFUSED,
   CohabitError,
-  DEFAULT_LIMITS,
+  DEFAULT_MAX_FRAME_BYTES,
   FEATURES,
   isJsonObject,
   LinkFrame,
   matches,
   messageOf,
   type BridgeInfo,
-  type RenewToken,
+  type Upkeep,
 } from '@cohabit/envelope-protocol';
 import { openSocket } from '#platform';
 import { fetchToken, type TokenSource } from './dialling.js';
 import { jsonText } from './json-text.js';
+import { Liveness } from './liveness.js';
 import type { Socket } from './platform.js';
 import { TokenRenewal } from './token-renewal.js';
 
@@ -43,6 +44,8 @@ export interface ConnectionEvents {
 export class Connection<Outgoing> {
   /** Undefined on a Bridge that does not greet. */
   info: BridgeInfo | undefined;
+  /** Undefined on a Bridge that sends no heartbeats. */
+  liveness: Liveness | undefined;
   /** Resolves when the socket is gone. */
   readonly closed: Promise<void>;
 
@@ -51,14 +54,16 @@ export class Connection<Outgoing> {
   readonly #renewal: TokenRenewal | undefined;
   #state: 'dialling' | 'admitted' | 'ended' = 'dialling';
   #hasHeard = false;
+  readonly #dialledAt: number;
   #diallingTimer: ReturnType<typeof setTimeout>;
 
   constructor(
     url: URL,
-    token: { current: string | undefined; source: TokenSource | undefined },
+    token: { current: string | undefined; source: TokenSource | undefined; askedAt: number },
     events: ConnectionEvents,
   ) {
     this.#events = events;
+    this.#dialledAt = token.askedAt;
     if (typeof token.source === 'function') {
       this.#renewal = new TokenRenewal(() => void this.#renew(token.source));
     }
@@ -73,6 +78,7 @@ export class Connection<Outgoing> {
           if (this.#socket.isOpen()) this.#admit();
         }, GREETING_GRACE_MS);
       },
+      onBytes: () => this.liveness?.heard(),
       onText: (text) => this.#receive(text),
       onClose: (code, reason) => {
         markClosed();
@@ -88,16 +94,17 @@ export class Connection<Outgoing> {
   }
 
   /** Throws, with nothing sent, for a frame that is not JSON or that would cost us the socket. */
-  send(frame: Outgoing | RenewToken): void {
+  send(frame: Outgoing | Upkeep): void {
     if (this.#state !== 'admitted') return;
     const text = jsonText(frame);
-    const maxBytes = this.info?.maxFrameBytes ?? DEFAULT_LIMITS.maxFrameBytes;
+    const maxBytes = this.info?.maxFrameBytes ?? DEFAULT_MAX_FRAME_BYTES;
     // No UTF-16 unit takes more than three bytes, so most frames need no counting.
     if (text.length * 3 > maxBytes && new TextEncoder().encode(text).length > maxBytes) {
       throw new CohabitError('too_large', `it is over the Bridge's limit of ${maxBytes} bytes`, {
         maxBytes,
       });
     }
+    this.liveness?.spoke();
     this.#socket.send(text);
   }
 
@@ -114,6 +121,7 @@ export class Connection<Outgoing> {
   #receive(text: string): void {
     if (this.#state === 'ended') return;
     this.#hasHeard = true;
+    this.liveness?.heard();
     let frame: unknown;
     try {
       frame = JSON.parse(text);
@@ -129,12 +137,19 @@ export class Connection<Outgoing> {
   }
 
   #handle(frame: LinkFrame): void {
+    if (frame.type === 'heartbeat') {
+      const { type, sentAt, sentCalls } = frame;
+      this.send({ type, sentAt, sentCalls, now: Date.now() });
+      return this.flush();
+    }
     if (frame.type === 'renewal_refused' || frame.type === 'protocol_error') {
       return this.#events.onError(CohabitError.fromJsonRpc(frame.error));
     }
     if (frame.expiresInMs !== undefined) this.#renewal?.expiresIn(frame.expiresInMs);
     if (frame.type === 'bridge_info' && !this.info) {
       this.info = frame;
+      const onDead = (): void => this.close('the Bridge stopped sending heartbeats');
+      this.liveness = frame.heartbeat && new Liveness(frame.heartbeat, onDead);
       // Also when the grace ran out first: the client must still hear what the greeting says.
       this.#state = 'dialling';
       this.#admit();
@@ -164,7 +179,11 @@ export class Connection<Outgoing> {
     const wasAdmitted = this.#state === 'admitted';
     this.#state = 'ended';
     this.#renewal?.stop();
-    const wasRefused = code === CLOSE_REFUSED && !(wasAdmitted && this.#hasHeard);
+    this.liveness?.stop();
+    const wasHeard = wasAdmitted && this.#hasHeard;
+    // A token that ran out while this machine slept is no reason to stop for good.
+    const isFresh = Date.now() - this.#dialledAt < 2 * DIAL_TIMEOUT_MS;
+    const wasRefused = code === CLOSE_REFUSED && !wasHeard && isFresh;
     this.#events.onEnd({ wasRefused, wasAdmitted, code, reason });
   }
 }

@@ -1,4 +1,10 @@
-import { CohabitError, DEFAULT_HOST, DEFAULT_PORT, quoted } from '@cohabit/envelope-protocol';
+import {
+  bareToken,
+  CohabitError,
+  DEFAULT_HOST,
+  DEFAULT_PORT,
+  quoted,
+} from '@cohabit/envelope-protocol';
 import { environment } from '#platform';
 
 /** A token, or a function that fetches a fresh one for every dial and renewal. */
@@ -22,7 +28,7 @@ export function bridgeUrl(given?: string | URL): URL {
 export async function fetchToken(source: TokenSource | undefined): Promise<string | undefined> {
   if (source === undefined) return undefined;
   const token: unknown = typeof source === 'function' ? await source() : source;
-  const bare = typeof token === 'string' ? token.trim().replace(/^Bearer\s+/i, '') : '';
+  const bare = typeof token === 'string' ? bareToken(token) : '';
   if (/^[\w.=-]+$/.test(bare)) return bare;
   throw new CohabitError('forbidden', `The token ${flawOf(token, bare)}`);
 }

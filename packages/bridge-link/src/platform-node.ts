@@ -5,6 +5,8 @@ import type { IsWorthDialling, OpenSocket, OtherCauses } from './platform.js';
 
 const CLOSE_TIMEOUT_MS = 1000;
 const MAX_FRAMES_PER_WRITE = 32;
+/** Or a run of slow handlers would hold back its answers, and look like a frozen app. */
+const MAX_MS_BETWEEN_WRITES = 20;
 
 export const environment: Readonly<Record<string, string | undefined>> = process.env;
 
@@ -27,13 +29,18 @@ export const openSocket: OpenSocket = (url, token, events) => {
   let stream: Duplex | undefined;
   let failure = '';
   let batched = 0;
+  let flushedAt = 0;
   const flush = (): void => {
     batched = 0;
+    flushedAt = performance.now();
     stream?.uncork();
   };
 
   socket.on('upgrade', (response) => (stream = response.socket));
-  socket.on('open', () => events.onOpen());
+  socket.on('open', () => {
+    stream?.on('data', () => events.onBytes());
+    events.onOpen();
+  });
   socket.on('message', (data: Buffer) => inTurn(() => events.onText(data.toString())));
   socket.on('error', (error: NodeJS.ErrnoException) => (failure = error.code ?? error.message));
   socket.on('close', (code, reason) =>
@@ -48,7 +55,8 @@ export const openSocket: OpenSocket = (url, token, events) => {
         setImmediate(flush);
       }
       socket.send(text);
-      if (batched === MAX_FRAMES_PER_WRITE) flush();
+      const isDue = performance.now() - flushedAt > MAX_MS_BETWEEN_WRITES;
+      if (batched === MAX_FRAMES_PER_WRITE || isDue) flush();
     },
     flush,
     isOpen: () => socket.readyState === socket.OPEN,

@@ -10,6 +10,8 @@ export interface Socket {
 /** Each event comes in a turn of its own, after the promises of the one before have run. */
 export interface SocketEvents {
   onOpen(): void;
+  /** Where a platform tells of part of a frame. */
+  onBytes(): void;
   onText(text: string): void;
   /** Comes exactly once, also when the socket never opened. */
   onClose(code: number, reason: string): void;

@@ -1,14 +1,24 @@
 import type { IncomingMessage } from 'node:http';
-import { DialQuery, matches, MAX_NAME_LENGTH, Name } from '@cohabit/envelope-protocol';
-import type { AppDial } from './connected-app.js';
+import {
+  bareToken,
+  bearerOf,
+  DialQuery,
+  matches,
+  MAX_NAME_LENGTH,
+  Name,
+} from '@cohabit/envelope-protocol';
+import type { AppDial } from './app-socket.js';
 import { Refusal, type Grant } from './grant.js';
 import type { LocalMode } from './local-mode.js';
+import type { Dial } from './peer.js';
 import type { TokenVerifier } from './token-verifier.js';
 
 /** Neo.mjs also dials as `test`, which gets the same check as any agent. */
 const CALLER_ROLES = new Set(['agent', 'admin', 'test']);
 
-export type Admitted = { as: 'agent'; grant: Grant } | { as: 'app'; grant: Grant; dial: AppDial };
+export type Admitted =
+  | { as: 'agent'; grant: Grant; dial: Dial }
+  | { as: 'app'; grant: Grant; dial: AppDial };
 
 /** Decides from an upgrade request who is dialling. Rejects with a `Refusal`. */
 export async function admit(
@@ -18,8 +28,9 @@ export async function admit(
 ): Promise<Admitted> {
   const search = new URLSearchParams(/\?(.*)/.exec(request.url ?? '')?.[1]);
   const query = DialQuery.parse(Object.fromEntries(search));
-  const bearer = /^Bearer\s+(.+)/i.exec(request.headers.authorization ?? '')?.[1];
-  const token = (bearer ?? query.token)?.trim() || undefined;
+  const token =
+    bearerOf(request.headers.authorization) ?? (bareToken(query.token ?? '') || undefined);
+  const answersHeartbeats = query.answersHeartbeats === 'true';
   const role = query.role?.toLowerCase() || 'app';
 
   if (CALLER_ROLES.has(role)) {
@@ -31,7 +42,7 @@ export async function admit(
     const grant = await verifier.verify(token);
     if (grant.role === 'app')
       throw new Refusal('This is an app token. Mint one with the role "agent".');
-    return { as: 'agent', grant };
+    return { as: 'agent', grant, dial: { answersHeartbeats } };
   }
   if (role !== 'app')
     throw new Refusal('Unknown role. Dial with role=agent, or with no role as an app.');
@@ -55,6 +66,7 @@ export async function admit(
     ]),
     tracksWriters: Boolean(query.instanceKey),
     enforcesReadOnly: query.enforcesReadOnly === 'true',
+    answersHeartbeats,
   };
   return { as: 'app', grant, dial };
 }

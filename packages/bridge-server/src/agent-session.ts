@@ -1,8 +1,15 @@
 import { randomUUID } from 'node:crypto';
-import type { BridgeToAgent, CohabitError, RequestId, Writer } from '@cohabit/envelope-protocol';
+import {
+  CLOSE_DROPPED,
+  type BridgeToAgent,
+  type CohabitError,
+  type RequestId,
+  type Writer,
+} from '@cohabit/envelope-protocol';
 import type { PendingCall } from './call-table.js';
 import type { Grant } from './grant.js';
-import { Peer, type PeerSocket } from './peer.js';
+import { Peer, SILENT, type Dial } from './peer.js';
+import type { PeerSocket } from './peer-socket.js';
 import type { Space } from './space.js';
 
 /** One connection of one agent: a writer. */
@@ -10,10 +17,13 @@ export class AgentSession extends Peer<BridgeToAgent> implements Writer {
   readonly agentId: string;
   readonly sessionId: string = randomUUID();
   readonly space: Space;
+  /** Those that it is still owed an answer to. */
   readonly calls = new Set<PendingCall>();
+  /** Of its calls that wait for any app. */
+  waitingBytes = 0;
 
-  constructor(socket: PeerSocket, grant: Grant, space: Space) {
-    super(socket, grant, (reason) => space.removeAgent(this, reason));
+  constructor(socket: PeerSocket, grant: Grant, dial: Dial, space: Space) {
+    super(socket, grant, dial, space.commons);
     this.agentId = grant.subject;
     this.space = space;
   }
@@ -30,5 +40,14 @@ export class AgentSession extends Peer<BridgeToAgent> implements Writer {
   refuse(appWorkerId: string, id: RequestId | null | undefined, error: CohabitError): void {
     if (id === undefined) this.send({ type: 'protocol_error', error: error.toJsonRpc() });
     else this.send({ type: 'app_message', appWorkerId, message: error.toResponse(id) });
+  }
+
+  /** An agent in a frozen page must not keep its locks. */
+  protected override stalled(): void {
+    this.end(CLOSE_DROPPED, SILENT);
+  }
+
+  protected override ended(reason: string): void {
+    this.space.removeAgent(this, reason);
   }
 }

@@ -1,24 +1,27 @@
 import type { IncomingMessage } from 'node:http';
 import {
+  CLOSE_FULL,
   CLOSE_REFUSED,
+  DEFAULT_HEARTBEAT_MS,
   DEFAULT_HOST,
   DEFAULT_PORT,
-  FEATURES,
   messageOf,
-  PROTOCOL_VERSION,
-  type BridgeInfo,
-  type BridgeLimits,
 } from '@cohabit/envelope-protocol';
 import { admit, type Admitted } from './admission.js';
 import { AgentSession } from './agent-session.js';
-import { AppSocket, ConnectedApp, type AppDial } from './connected-app.js';
+import { AppSocket, type AppDial } from './app-socket.js';
+import { Commons } from './commons.js';
+import { ConnectedApp } from './connected-app.js';
 import type { BridgeEvent } from './events.js';
 import { DEFAULT_SPACE, type Grant } from './grant.js';
+import { Handshakes } from './handshakes.js';
 import { HttpMounts, type HttpServer } from './http-mounts.js';
+import { limitsOf, wholeNumber } from './limits.js';
 import { LocalMode } from './local-mode.js';
-import { checkBridgeOptions, checkListenOptions, heartbeatOf, limitsOf } from './options.js';
+import { checkBridgeOptions, checkListenOptions } from './options.js';
 import type { AttachOptions, BridgeOptions, ListenOptions } from './options.js';
-import type { PeerSocket } from './peer.js';
+import type { Dial } from './peer.js';
+import type { PeerSocket } from './peer-socket.js';
 import { AppMemories } from './plain-apps.js';
 import { relayToAgents } from './relay-to-agents.js';
 import { relayToApp } from './relay-to-app.js';
@@ -26,32 +29,39 @@ import { Space } from './space.js';
 import { TokenVerifier } from './token-verifier.js';
 import { WebSocketDoor, type Decide, type Listener } from './websocket-door.js';
 
+const DRAIN_POLL_MS = 10;
+
 /** The authority on who is calling: it admits peers, stamps each call, and routes it. */
 export class Bridge {
-  readonly #limits: BridgeLimits;
-  readonly #verifier: TokenVerifier;
+  readonly #commons: Commons;
   readonly #localMode: LocalMode | undefined;
   readonly #onEvent: BridgeOptions['onEvent'];
   readonly #program: BridgeOptions['program'];
+  readonly #handshakes: Handshakes;
   readonly #door: WebSocketDoor;
   readonly #mounts: HttpMounts;
   readonly #spaces = new Map<string, Space>();
-  readonly #memories = new AppMemories();
+  readonly #memories: AppMemories;
   readonly #startedAt = performance.now();
   #closing: Promise<void> | undefined;
 
   constructor(options: BridgeOptions) {
     checkBridgeOptions(options);
-    this.#limits = limitsOf(options);
-    this.#verifier = new TokenVerifier([options.publicKey ?? []].flat());
+    const limits = limitsOf(options.limits);
+    const heartbeatMs = wholeNumber('heartbeatMs', options.heartbeatMs ?? DEFAULT_HEARTBEAT_MS);
+    const verifier = new TokenVerifier([options.publicKey ?? []].flat());
+    this.#commons = new Commons(limits, heartbeatMs, verifier);
+    this.#memories = new AppMemories(limits.maxRememberedApps);
     this.#localMode = options.localMode ? new LocalMode(options.allowedOrigins ?? []) : undefined;
     this.#onEvent = options.onEvent;
     this.#program = options.program;
-    this.#door = new WebSocketDoor((request) => this.#decide(request), {
-      maxFrameBytes: this.#limits.maxFrameBytes,
-      heartbeatMs: heartbeatOf(options),
-    });
-    this.#mounts = new HttpMounts((...upgrade) => void this.#door.handleUpgrade(...upgrade));
+    const handshakes = (this.#handshakes = new Handshakes(limits));
+    const decide: Decide = (request) => this.#decide(request);
+    this.#door = new WebSocketDoor(decide, handshakes, limits.maxFrameBytes);
+    this.#mounts = new HttpMounts(
+      (...upgrade) => void this.#door.handleUpgrade(...upgrade),
+      handshakes,
+    );
   }
 
   /** Opens a listener of its own, on loopback unless `host` says otherwise. */
@@ -63,7 +73,7 @@ export class Bridge {
     // `localhost` may resolve to either address. Not every machine has the second.
     if (!host) await this.#mounts.listen(bound.port, '::1').catch(() => undefined);
     // A `close` that came meanwhile did not find these listeners.
-    if (this.#closing) await this.#mounts.close();
+    if (this.#commons.isDraining) await this.#mounts.close();
     this.#assertOpen();
     return bound;
   }
@@ -75,11 +85,11 @@ export class Bridge {
   }
 
   /** Starts a writer on a socket whose grant is already verified, and mints its `sessionId`. */
-  registerAgent(socket: PeerSocket, grant: Grant): AgentSession {
-    const agent = new AgentSession(socket, grant, this.#spaceOf(grant));
+  registerAgent(socket: PeerSocket, grant: Grant, dial: Dial = {}): AgentSession {
+    const agent = new AgentSession(socket, grant, dial, this.#spaceOf(grant));
     const uptimeMs = Math.round(performance.now() - this.#startedAt);
     const program = this.#program && { ...this.#program, uptimeMs };
-    agent.send({ ...this.#greeting(agent), ...agent.writer, program });
+    agent.greet({ ...agent.writer, program });
     agent.space.addAgent(agent);
     return agent;
   }
@@ -90,9 +100,7 @@ export class Bridge {
     if (holder && holder.credential !== dial.credential) {
       const reason =
         'Another app is connected under this appWorkerId. Dial with an id of your own.';
-      this.#report({ type: 'refused', reason });
-      socket.close(CLOSE_REFUSED, reason);
-      return undefined;
+      return this.#turnAway(socket, CLOSE_REFUSED, reason);
     }
     // Such an app dials again only when its socket is dead, and will answer nothing sent there.
     if (dial.tracksWriters) holder?.sockets[0]?.end(1000, 'The app reconnected.');
@@ -104,22 +112,47 @@ export class Bridge {
     const app = space.apps.get(dial.id) ?? new ConnectedApp(dial, grant, space, memory);
     const appSocket = new AppSocket(socket, grant, dial, app);
     const writers = space.agentsWhoSee(app).map((agent) => agent.writer);
-    appSocket.send({ ...this.#greeting(appSocket), writers });
+    appSocket.greet({ writers });
     space.addAppSocket(appSocket);
     return appSocket;
   }
 
   /** Forwards one frame of an agent as `agent_message`, under that agent's stamp. */
   handleAgentMessage(agent: AgentSession, text: string): void {
-    if (agent.mayStillSpeak()) relayToApp(agent, text, this.#limits, this.#verifier);
+    if (agent.hears()) relayToApp(agent, text);
   }
 
   /** Wraps one frame of an app as `app_message`, for those whom it concerns. */
   handleAppMessage(socket: AppSocket, text: string): void {
-    if (socket.mayStillSpeak()) relayToAgents(socket, text, this.#verifier);
+    if (socket.hears()) relayToAgents(socket, text);
   }
 
-  /** Ends every connection. A server given to `attach` stays open. */
+  /** How much it keeps of each kind. */
+  counts(): Record<string, number> {
+    const { connections, waitingBytes, backlog } = this.#commons;
+    const apps = [...this.#spaces.values()].flatMap((space) => [...space.apps.values()]);
+    return {
+      handshakes: this.#handshakes.size,
+      connections,
+      spaces: this.#spaces.size,
+      calls: apps.reduce((sum, app) => sum + app.calls.size, 0),
+      unsentBytes: waitingBytes + backlog.bytes,
+    };
+  }
+
+  /** Takes no more peers or calls, gives those in flight `limits.drainMs` to end, and closes. */
+  async drain(): Promise<void> {
+    const { limits, backlog } = this.#commons;
+    const endsAt = performance.now() + limits.drainMs;
+    // At once, so that a successor can have the port.
+    const unmounting = this.#stopAdmitting();
+    const hasWork = (): boolean =>
+      backlog.bytes > 0 || [...this.#spaces.values()].some((space) => space.hasWork());
+    while (hasWork() && performance.now() < endsAt) await new Promise((resolve) => setTimeout(resolve, DRAIN_POLL_MS));
+    await Promise.all([this.close(), unmounting]);
+  }
+
+  /** Ends every connection at once. A server given to `attach` stays open. */
   close(): Promise<void> {
     this.#closing ??= this.#shutDown();
     return this.#closing;
@@ -127,12 +160,18 @@ export class Bridge {
 
   async #shutDown(): Promise<void> {
     for (const space of Array.from(this.#spaces.values())) space.close();
-    await Promise.all([this.#mounts.close(), this.#door.close()]);
+    await Promise.all([this.#stopAdmitting(), this.#door.close()]);
+  }
+
+  #stopAdmitting(): Promise<void> {
+    this.#commons.isDraining = true;
+    this.#handshakes.dropAll();
+    return this.#mounts.close();
   }
 
   async #decide(request: IncomingMessage): ReturnType<Decide> {
     try {
-      const admitted = await admit(request, this.#verifier, this.#localMode);
+      const admitted = await admit(request, this.#commons.verifier, this.#localMode);
       return (socket) => this.#register(socket, admitted);
     } catch (refusal) {
       const reason = messageOf(refusal);
@@ -142,36 +181,38 @@ export class Bridge {
   }
 
   #register(socket: PeerSocket, admitted: Admitted): Listener | undefined {
+    const crowding = this.#crowding(admitted);
+    if (crowding) return this.#turnAway(socket, CLOSE_FULL, crowding);
     if (admitted.as === 'agent') {
-      const agent = this.registerAgent(socket, admitted.grant);
-      return {
-        onText: (text) => this.handleAgentMessage(agent, text),
-        onClose: (reason) => agent.end(1000, reason),
-      };
+      const peer = this.registerAgent(socket, admitted.grant, admitted.dial);
+      return { peer, onText: (text) => this.handleAgentMessage(peer, text) };
     }
-    const app = this.registerApp(socket, admitted.grant, admitted.dial);
-    return (
-      app && {
-        onText: (text) => this.handleAppMessage(app, text),
-        onClose: (reason) => app.end(1000, reason),
-      }
-    );
+    const peer = this.registerApp(socket, admitted.grant, admitted.dial);
+    return peer && { peer, onText: (text) => this.handleAppMessage(peer, text) };
   }
 
-  #greeting({ expiresInMs }: AgentSession | AppSocket): BridgeInfo {
-    return {
-      type: 'bridge_info',
-      protocolVersion: PROTOCOL_VERSION,
-      features: Object.values(FEATURES),
-      maxFrameBytes: this.#limits.maxFrameBytes,
-      expiresInMs,
-    };
+  /** Why there is no room for this peer, if there is none. */
+  #crowding({ as, grant: { subject, space = DEFAULT_SPACE } }: Admitted): string | undefined {
+    const { connections, limits, isDraining } = this.#commons;
+    if (isDraining) return 'The Bridge is shutting down.';
+    if (connections >= limits.maxConnections)
+      return `The Bridge has its limit of ${connections} connections. Try again later, or raise maxConnections.`;
+    const own = as === 'agent' ? (this.#spaces.get(space)?.connectionsOf(subject) ?? 0) : 0;
+    if (own >= limits.maxConnectionsPerAgent)
+      return `This agent has its limit of ${own} connections. Close one, or raise maxConnectionsPerAgent.`;
+    return undefined;
+  }
+
+  #turnAway(socket: PeerSocket, code: number, reason: string): undefined {
+    this.#report({ type: 'refused', reason });
+    socket.close(code, reason);
+    return undefined;
   }
 
   #spaceOf({ space: name = DEFAULT_SPACE }: Grant): Space {
     const known = this.#spaces.get(name);
     if (known) return known;
-    const space: Space = new Space(name, (event) => {
+    const space: Space = new Space(name, this.#commons, (event) => {
       if (space.isEmpty) this.#spaces.delete(name);
       this.#report(event);
     });
@@ -186,6 +227,6 @@ export class Bridge {
   }
 
   #assertOpen(): void {
-    if (this.#closing) throw new Error('This Bridge is closed. Make a new one.');
+    if (this.#commons.isDraining) throw new Error('This Bridge is closed. Make a new one.');
   }
 }

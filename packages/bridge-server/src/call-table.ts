@@ -1,16 +1,23 @@
-import { outcomeUnknown, type RequestId } from '@cohabit/envelope-protocol';
+import type { CohabitError, RequestId } from '@cohabit/envelope-protocol';
 import type { AgentSession } from './agent-session.js';
-import type { AppSocket, ConnectedApp } from './connected-app.js';
+import type { AppSocket } from './app-socket.js';
+import type { Waiting } from './call-line.js';
+import type { ConnectedApp } from './connected-app.js';
 
 export interface PendingCall {
   readonly app: ConnectedApp;
-  /** The one that carried it. */
-  readonly socket: AppSocket | undefined;
-  readonly caller: AgentSession;
+  /** Undefined once it has left, or was answered in the app's stead. */
+  caller: AgentSession | undefined;
   /** As the caller sent it. */
   readonly id: RequestId;
   /** As the app knows it. */
   readonly wireId: RequestId;
+  /** Its place in line, until it is sent. */
+  waiting: Waiting | undefined;
+  /** The socket that carried it, and its number there. */
+  socket: AppSocket | undefined;
+  number: number;
+  isCancelled: boolean;
 }
 
 /**
@@ -30,41 +37,55 @@ export class CallTable {
     return this.#calls.size;
   }
 
-  /** Returns the id to send to the app. */
-  open(caller: AgentSession, id: RequestId): RequestId {
+  open(caller: AgentSession, id: RequestId): PendingCall {
     let wireId = id;
     while (this.#calls.has(wireId) || this.#app.memory?.unansweredIds.has(wireId)) {
       wireId = `cohabit-${++this.#swaps}`;
     }
     const call: PendingCall = {
       app: this.#app,
-      socket: this.#app.sockets.at(-1),
       caller,
       id,
       wireId,
+      waiting: undefined,
+      socket: undefined,
+      number: 0,
+      isCancelled: false,
     };
     this.#calls.set(wireId, call);
     caller.calls.add(call);
-    return wireId;
+    return call;
   }
 
-  find(wireId: RequestId): PendingCall | undefined {
-    return this.#calls.get(wireId);
+  /** An app cannot answer what it was not sent. */
+  findSent(wireId: RequestId): PendingCall | undefined {
+    const call = this.#calls.get(wireId);
+    return call?.socket && call;
+  }
+
+  /** All that were sent, or those that one socket carried. */
+  sent(on?: AppSocket): PendingCall[] {
+    return [...this.#calls.values()].filter(({ socket }) => socket && socket === (on ?? socket));
   }
 
   close(call: PendingCall): void {
     this.#calls.delete(call.wireId);
-    call.caller.calls.delete(call);
+    call.caller?.calls.delete(call);
   }
 
-  /** Answers with `outcome_unknown` every call, or those that one socket carried. */
-  abandon(cause: string, socket?: AppSocket): void {
-    const error = outcomeUnknown(cause);
-    for (const call of this.#calls.values()) {
-      if (socket && call.socket !== socket) continue;
+  /** Answers in the app's stead. The id stays taken. */
+  refuse(call: PendingCall, error: CohabitError): void {
+    call.caller?.refuse(this.#app.id, call.id, error);
+    call.caller?.calls.delete(call);
+    call.caller = undefined;
+  }
+
+  /** For calls whose answer can no longer come. */
+  abandon(error: CohabitError, socket?: AppSocket): void {
+    for (const call of this.sent(socket)) {
+      this.refuse(call, error);
       this.close(call);
       this.#app.memory?.noteUnanswered(call.wireId);
-      call.caller.refuse(this.#app.id, call.id, error);
     }
   }
 }

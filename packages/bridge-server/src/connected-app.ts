@@ -1,31 +1,20 @@
-import type { AppInfo, AppMessage, BridgeToApp } from '@cohabit/envelope-protocol';
+import {
+  CANCEL,
+  outcomeUnknown,
+  type AppInfo,
+  type BridgeToApp,
+  type CancelParams,
+  type CohabitError,
+} from '@cohabit/envelope-protocol';
 import { AppReplay } from './app-replay.js';
-import { CallTable } from './call-table.js';
+import type { AppDial, AppSocket } from './app-socket.js';
+import { CallLine } from './call-line.js';
+import { CallTable, type PendingCall } from './call-table.js';
 import type { Grant } from './grant.js';
-import { Peer, type PeerSocket } from './peer.js';
 import type { AppMemory } from './plain-apps.js';
+import { cancelledInLine, unresponsive, unresponsiveWithCall } from './refusals.js';
 import type { Space } from './space.js';
-
-/** What an app said about itself as it dialled. */
-export interface AppDial {
-  id: string;
-  /** Sockets with one id are one app only when this is equal too. */
-  credential: string;
-  /** It drops the locks of writers that the greeting does not list, and answers no old request. */
-  tracksWriters?: boolean;
-  enforcesReadOnly?: boolean;
-}
-
-export class AppSocket extends Peer<BridgeToApp> {
-  readonly app: ConnectedApp;
-  readonly enforcesReadOnly: boolean;
-
-  constructor(socket: PeerSocket, grant: Grant, dial: AppDial, app: ConnectedApp) {
-    super(socket, grant, (reason) => app.space.removeAppSocket(this, reason));
-    this.app = app;
-    this.enforcesReadOnly = dial.enforcesReadOnly ?? false;
-  }
-}
+import { openedFor } from './splice.js';
 
 /** One app, on one socket or several. Neo.mjs opens four after a drop. */
 export class ConnectedApp implements AppInfo {
@@ -37,7 +26,8 @@ export class ConnectedApp implements AppInfo {
   /** Oldest first. */
   readonly sockets: AppSocket[] = [];
   readonly calls: CallTable = new CallTable(this);
-  readonly replay = new AppReplay();
+  readonly line: CallLine = new CallLine(this);
+  readonly replay: AppReplay;
   /** Only for an app that does not track writers itself. */
   readonly memory: AppMemory | undefined;
   readonly #frameStart: string;
@@ -48,28 +38,48 @@ export class ConnectedApp implements AppInfo {
     this.nameIsFromToken = grant.expiresAt !== undefined;
     this.credential = dial.credential;
     this.space = space;
+    this.replay = new AppReplay(space.commons.limits.maxCachedBytesPerApp);
     this.memory = memory;
-    const empty: AppMessage = {
-      type: 'app_message',
-      appWorkerId: this.id,
-      message: { method: '' },
-    };
-    this.#frameStart = JSON.stringify(empty).slice(0, -`${JSON.stringify(empty.message)}}`.length);
+    this.#frameStart = openedFor({ type: 'app_message', appWorkerId: this.id });
   }
 
-  get enforcesReadOnly(): boolean {
-    return this.sockets.at(-1)?.enforcesReadOnly ?? false;
+  /** The one that it is sent to on. */
+  get socket(): AppSocket | undefined {
+    return this.sockets.at(-1);
   }
 
   send(frame: BridgeToApp): void {
-    this.sockets.at(-1)?.send(frame);
+    this.socket?.send(frame);
   }
 
-  /**
-   * An `app_message` around the app's own text, which saves serialising it again. The text must
-   * have parsed as JSON: being one whole value, it cannot reach the fields around it.
-   */
+  /** An `app_message` around the app's own text, which must have parsed as JSON. */
   wrap(messageText: string): string {
     return `${this.#frameStart}${messageText}}`;
+  }
+
+  /** The app hears of it once, however often the caller asks. */
+  cancel(call: PendingCall): void {
+    if (call.waiting) return this.line.refuse(call.waiting, cancelledInLine());
+    if (call.isCancelled || !call.caller) return;
+    call.isCancelled = true;
+    const params: CancelParams = { id: call.wireId };
+    const message = { jsonrpc: '2.0', method: CANCEL, params } as const;
+    this.send({ type: 'agent_message', ...call.caller.writer, message });
+  }
+
+  /** Answers every call in the stead of an app that is still there, and has stalled. */
+  giveUpCalls(): void {
+    this.line.refuseAll(unresponsive(this));
+    const error = unresponsiveWithCall(this);
+    for (const call of this.calls.sent()) {
+      this.cancel(call);
+      this.calls.refuse(call, error);
+    }
+  }
+
+  /** Answers every call, when the app no longer can. */
+  abandonCalls(cause: string, forUnsent: CohabitError): void {
+    this.calls.abandon(outcomeUnknown(cause));
+    this.line.refuseAll(forUnsent);
   }
 }

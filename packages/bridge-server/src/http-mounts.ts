@@ -3,6 +3,7 @@ import { createServer, type IncomingMessage, type Server } from 'node:http';
 import type { Server as HttpsServer } from 'node:https';
 import { isIPv6, Server as NetServer } from 'node:net';
 import type { Duplex } from 'node:stream';
+import type { Handshakes } from './handshakes.js';
 
 export type HttpServer = Server | HttpsServer;
 type OnUpgrade = (request: IncomingMessage, stream: Duplex, head: Buffer) => void;
@@ -10,10 +11,12 @@ type OnUpgrade = (request: IncomingMessage, stream: Duplex, head: Buffer) => voi
 /** The HTTP servers through which peers reach one Bridge: its own, and those it shares. */
 export class HttpMounts {
   readonly #onUpgrade: OnUpgrade;
+  readonly #handshakes: Handshakes;
   readonly #ownServers = new Set<Server>();
   readonly #detachers = new Set<() => void>();
 
-  constructor(onUpgrade: OnUpgrade) {
+  constructor(onUpgrade: OnUpgrade, handshakes: Handshakes) {
+    this.#handshakes = handshakes;
     this.#onUpgrade = onUpgrade;
   }
 
@@ -25,8 +28,11 @@ export class HttpMounts {
       response.writeHead(426, { 'content-type': 'text/plain', upgrade: 'websocket' });
       response.end('This is a Cohabit Bridge. Connect to it with a WebSocket.\n');
     });
+    server.on('connection', (stream) => this.#handshakes.begin(stream));
     server.on('upgrade', this.#onUpgrade);
     await once(server.listen(port, host), 'listening');
+    // A failed accept, as when file descriptors run out, costs only that connection.
+    server.on('error', () => {});
     this.#ownServers.add(server);
     const address = server.address();
     const boundPort = typeof address === 'object' && address ? address.port : port;
@@ -50,7 +56,7 @@ export class HttpMounts {
     this.#detachers.add(() => server.off('upgrade', onUpgrade));
   }
 
-  /** A shared server stays open. */
+  /** Takes no more connections at once, and resolves when all are gone. A shared server stays open. */
   async close(): Promise<void> {
     for (const detach of this.#detachers) detach();
     const closings = Array.from(this.#ownServers, (server) => once(server.close(), 'close'));

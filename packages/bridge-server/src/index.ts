@@ -1,7 +1,10 @@
 export { Bridge } from './bridge.js';
 export type { AttachOptions, BridgeOptions, ListenOptions } from './options.js';
 export type { AgentSession } from './agent-session.js';
-export type { AppDial, AppSocket } from './connected-app.js';
+export type { AppDial, AppSocket } from './app-socket.js';
 export type { BridgeEvent } from './events.js';
 export type { Grant } from './grant.js';
-export type { PeerSocket } from './peer.js';
+export { DEFAULT_BRIDGE_LIMITS, type BridgeLimits } from './limits.js';
+export { ed25519PublicKey } from './token-verifier.js';
+export type { Dial } from './peer.js';
+export type { PeerSocket } from './peer-socket.js';

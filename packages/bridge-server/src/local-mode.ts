@@ -1,5 +1,5 @@
 import type { IncomingMessage } from 'node:http';
-import { isLoopbackHost, quoted } from '@cohabit/envelope-protocol';
+import { excerpt, isLoopbackHost, quoted } from '@cohabit/envelope-protocol';
 import { Refusal } from './grant.js';
 
 const FORWARDING_HEADER =
@@ -36,7 +36,7 @@ export class LocalMode {
     }
     if (!this.#allowedOrigins.has(origin.toLowerCase())) {
       throw new Refusal(
-        `This origin needs an app token, or: cohabit serve --allow-origin ${origin}`,
+        `This origin needs an app token, or: cohabit serve --allow-origin ${excerpt(origin)}`,
       );
     }
   }

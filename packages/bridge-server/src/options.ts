@@ -1,12 +1,6 @@
-import {
-  DEFAULT_HEARTBEAT_MS,
-  DEFAULT_LIMITS,
-  MAX_TIMER_MS,
-  optionsCheck,
-  type BridgeLimits,
-  type BridgeProgram,
-} from '@cohabit/envelope-protocol';
+import { optionsCheck, type BridgeProgram } from '@cohabit/envelope-protocol';
 import type { BridgeEvent } from './events.js';
+import type { BridgeLimits } from './limits.js';
 import type { PublicKey } from './token-verifier.js';
 
 export interface BridgeOptions {
@@ -48,24 +42,3 @@ export const checkListenOptions: (options: ListenOptions) => void = optionsCheck
   port: true,
   host: true,
 });
-
-export function limitsOf({ limits = {} }: BridgeOptions): BridgeLimits {
-  const limit = (name: keyof BridgeLimits): number =>
-    count(name, limits[name] ?? DEFAULT_LIMITS[name]);
-  return {
-    maxFrameBytes: limit('maxFrameBytes'),
-    maxNesting: limit('maxNesting'),
-    maxCallsPerAgent: limit('maxCallsPerAgent'),
-    maxCallsPerApp: limit('maxCallsPerApp'),
-  };
-}
-
-export function heartbeatOf({ heartbeatMs = DEFAULT_HEARTBEAT_MS }: BridgeOptions): number {
-  return count('heartbeatMs', heartbeatMs);
-}
-
-/** Timers and `ws` both keep their numbers in 32 bits, and `ws` takes 0 for "no limit". */
-function count(name: string, value: number): number {
-  if (Number.isInteger(value) && value >= 1 && value <= MAX_TIMER_MS) return value;
-  throw new RangeError(`${name} is ${value}. Give a whole number from 1 to ${MAX_TIMER_MS}.`);
-}

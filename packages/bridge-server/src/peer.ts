@@ -1,92 +1,117 @@
 import {
+  CLOSE_DROPPED,
   CLOSE_REFUSED,
-  CohabitError,
-  MAX_TIMER_MS,
-  messageOf,
+  FEATURES,
+  PROTOCOL_VERSION,
+  type BridgeInfo,
   type LinkFrame,
+  type Upkeep,
 } from '@cohabit/envelope-protocol';
-import { grantsTheSame, Refusal, type Grant } from './grant.js';
-import { TOKEN_EXPIRED, type TokenVerifier } from './token-verifier.js';
+import type { Commons } from './commons.js';
+import type { Grant } from './grant.js';
+import { Outbox } from './outbox.js';
+import { PeerClock } from './peer-clock.js';
+import type { PeerSocket } from './peer-socket.js';
+import { Pulse } from './pulse.js';
+import { TokenLife } from './token-life.js';
+import { TOKEN_EXPIRED } from './token-verifier.js';
 
-/** All that the Bridge needs of a socket. */
-export interface PeerSocket {
-  send(text: string): void;
-  close(code: number, reason: string): void;
+export const SILENT = 'It stopped answering heartbeats.';
+const NOT_READING = 'It did not read what it was sent. Read faster, or ask for less at once.';
+
+/** What any peer may promise as it dials. */
+export interface Dial {
+  answersHeartbeats?: boolean;
 }
 
-/** An admitted connection. It lasts as long as its socket and its token both do. */
-export class Peer<Frame> {
+/** An admitted connection. It lasts while its socket, its token and its pulse all do, and it reads. */
+export abstract class Peer<Frame> {
   readonly grant: Grant;
-  #link: { socket: PeerSocket; onEnd: (reason: string) => void } | undefined;
-  #expiresAt: number | undefined;
-  #expiryTimer: NodeJS.Timeout | undefined;
-  #isRenewing = false;
+  readonly commons: Commons;
+  readonly pulse: Pulse;
+  readonly clock: PeerClock = new PeerClock();
+  protected readonly outbox: Outbox;
+  readonly #token: TokenLife;
+  #socket: PeerSocket | undefined;
 
-  constructor(socket: PeerSocket, grant: Grant, onEnd: (reason: string) => void) {
+  constructor(socket: PeerSocket, grant: Grant, dial: Dial, commons: Commons) {
     this.grant = grant;
-    this.#link = { socket, onEnd };
-    this.#expiresAt = grant.expiresAt;
-    this.#watchExpiry();
+    this.commons = commons;
+    this.#socket = socket;
+    this.#token = new TokenLife(grant, () => this.end(CLOSE_REFUSED, TOKEN_EXPIRED));
+    this.outbox = new Outbox(socket, commons.backlog, () => this.end(CLOSE_DROPPED, NOT_READING));
+    this.pulse = new Pulse(socket, dial.answersHeartbeats ?? false, commons, {
+      onDead: () => this.end(CLOSE_DROPPED, SILENT),
+      onStalled: () => this.stalled(),
+    });
+    commons.connections++;
   }
 
-  get expiresInMs(): number | undefined {
-    return this.#expiresAt === undefined ? undefined : this.#expiresAt - Date.now();
-  }
-
-  /** Asked for every frame, because timers stand still while a machine sleeps. */
-  mayStillSpeak(): boolean {
-    if ((this.expiresInMs ?? 1) <= 0) this.end(CLOSE_REFUSED, TOKEN_EXPIRED);
-    return this.#link !== undefined;
+  greet(details: Partial<BridgeInfo>): void {
+    const { limits, heartbeatMs: everyMs } = this.commons;
+    const { answersHeartbeats } = this.pulse;
+    this.send({
+      type: 'bridge_info',
+      protocolVersion: PROTOCOL_VERSION,
+      features: Object.values(FEATURES),
+      maxFrameBytes: limits.maxFrameBytes,
+      heartbeat: answersHeartbeats ? { everyMs, maxMissed: limits.maxMissedHeartbeats } : undefined,
+      expiresInMs: this.#token.expiresInMs,
+      ...details,
+    });
+    // So that its clock is known before the first deadline.
+    if (answersHeartbeats) this.pulse.ask();
   }
 
   send(frame: Frame | LinkFrame): void {
-    this.#link?.socket.send(JSON.stringify(frame));
+    this.outbox.send(JSON.stringify(frame));
   }
 
   sendText(text: string): void {
-    this.#link?.socket.send(text);
+    this.outbox.send(text);
+  }
+
+  /** Notes that a frame came, and says whether it still counts. */
+  hears(): boolean {
+    this.pulse.heardFrame();
+    return this.#token.isValid();
+  }
+
+  keepUp(frame: Upkeep): void {
+    if (frame.type === 'heartbeat') {
+      this.clock.note(frame);
+      return this.hasRead(frame.sentCalls);
+    }
+    void this.#token.renew(frame.token, this.commons.verifier).then((to) => to && this.send(to));
+  }
+
+  /** For the transport: the answer to `ping`. */
+  ponged(sentCalls: number): void {
+    this.pulse.heardBytes(0);
+    if (!this.pulse.answersHeartbeats) this.hasRead(sentCalls);
+  }
+
+  /** For the transport: the socket is no longer backed up. */
+  drained(): void {
+    this.outbox.flush();
   }
 
   /** Takes effect at once, without waiting for the peer to agree. A repeat is harmless. */
   end(code = 1000, reason = 'The connection closed.'): void {
-    const link = this.#link;
-    if (!link) return;
-    this.#link = undefined;
-    clearTimeout(this.#expiryTimer);
-    link.socket.close(code, reason);
-    link.onEnd(reason);
+    const socket = this.#socket;
+    if (!socket) return;
+    this.#socket = undefined;
+    for (const part of [this.#token, this.pulse]) part.stop();
+    this.outbox.close();
+    this.commons.connections--;
+    socket.close(code, reason);
+    this.ended(reason);
   }
 
-  /** A refusal leaves the connection to its old token. */
-  async renew(token: string, verifier: TokenVerifier): Promise<void> {
-    if (this.#isRenewing) return;
-    this.#isRenewing = true;
-    try {
-      const grant = await verifier.verify(token);
-      if (this.#expiresAt === undefined || !grantsTheSame(grant, this.grant)) {
-        throw new Refusal(
-          'A renewal cannot change identity or scope. Connect anew with that token.',
-        );
-      }
-      if (!this.mayStillSpeak()) return;
-      this.#expiresAt = Math.max(this.#expiresAt, grant.expiresAt ?? 0);
-      this.#watchExpiry();
-      this.send({ type: 'token_renewed', expiresInMs: this.#expiresAt - Date.now() });
-    } catch (refusal) {
-      const error = new CohabitError('forbidden', messageOf(refusal)).toJsonRpc();
-      this.send({ type: 'renewal_refused', error });
-    } finally {
-      this.#isRenewing = false;
-    }
-  }
+  /** It answered a question that was asked after so many calls. */
+  protected hasRead(_calls: number): void {}
 
-  #watchExpiry(): void {
-    clearTimeout(this.#expiryTimer);
-    const { expiresInMs } = this;
-    if (expiresInMs === undefined) return;
-    const check = (): void => {
-      if (this.mayStillSpeak()) this.#watchExpiry();
-    };
-    this.#expiryTimer = setTimeout(check, Math.max(1, Math.min(expiresInMs, MAX_TIMER_MS))).unref();
-  }
+  protected abstract stalled(): void;
+
+  protected abstract ended(reason: string): void;
 }

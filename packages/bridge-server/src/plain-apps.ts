@@ -5,7 +5,6 @@ import {
   type Writer,
 } from '@cohabit/envelope-protocol';
 
-const MAX_APPS = 1024;
 const MAX_WRITERS = 1024;
 const MAX_UNANSWERED_IDS = 1024;
 
@@ -35,6 +34,11 @@ export class AppMemory {
 
 export class AppMemories {
   readonly #memories = new Map<string, AppMemory>();
+  readonly #maxApps: number;
+
+  constructor(maxApps: number) {
+    this.#maxApps = maxApps;
+  }
 
   /** Not by credential, since an app may return with a fresh token. */
   recall(space: string, appId: string, appName: string): AppMemory {
@@ -42,7 +46,7 @@ export class AppMemories {
     const memory = this.#memories.get(key) ?? new AppMemory();
     this.#memories.delete(key);
     this.#memories.set(key, memory);
-    keepNewest(this.#memories, MAX_APPS);
+    keepNewest(this.#memories, this.#maxApps);
     return memory;
   }
 }

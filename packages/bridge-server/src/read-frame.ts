@@ -38,14 +38,6 @@ export function explainBadFrame({
     return 'The frame names no app. Send {"target":"<app id or name>","message":<JSON-RPC request>}.';
   }
   return matches(JsonRpcCall, message)
-    ? '"readOnly" must be true or false.'
+    ? '"readOnly" must be true or false, and "deadline" a time in milliseconds since 1970.'
     : explainBadCall(message);
-}
-
-/** `JSON.stringify`, and many a handler, overflow the stack on a value that nests too deeply. */
-export function nestsDeeperThan(levels: number, value: unknown): boolean {
-  if (typeof value !== 'object' || value === null) return false;
-  if (levels === 0) return true;
-  const children: unknown[] = Array.isArray(value) ? value : Object.values(value);
-  return children.some((child) => nestsDeeperThan(levels - 1, child));
 }

@@ -8,21 +8,22 @@ import {
   PROGRESS,
   ProgressParams,
   ReadMethods,
-  RenewToken,
+  Upkeep,
   wellFormed,
   type AppMessage,
+  type BridgeToAgent,
   type JsonObject,
 } from '@cohabit/envelope-protocol';
 import type { PendingCall } from './call-table.js';
-import type { AppSocket, ConnectedApp } from './connected-app.js';
+import type { AppSocket } from './app-socket.js';
+import type { ConnectedApp } from './connected-app.js';
 import { holderNamedIn } from './plain-apps.js';
 import { readFrame } from './read-frame.js';
-import type { TokenVerifier } from './token-verifier.js';
 
 const FastResponse = compiled(JsonRpcResponse);
 
 /** Sends an answer or progress to its caller alone, and a notification to all who see the app. */
-export function relayToAgents(socket: AppSocket, text: string, verifier: TokenVerifier): void {
+export function relayToAgents(socket: AppSocket, text: string): void {
   const { app } = socket;
   const frame = readFrame(text);
   if (frame instanceof CohabitError) return complain(socket, frame);
@@ -31,7 +32,7 @@ export function relayToAgents(socket: AppSocket, text: string, verifier: TokenVe
   else if (matches(LooseResponse, frame)) answer(app, wellFormed(frame));
   else if (matches(JsonRpcNotification, frame)) notify(app, frame, text);
   else if (matches(ReadMethods, frame)) announceReads(app, frame);
-  else if (matches(RenewToken, frame)) void socket.renew(frame.token, verifier);
+  else if (matches(Upkeep, frame)) socket.keepUp(frame);
   else if (isFailedCall(frame)) {
     const message =
       'An app sends only responses, and notifications: a "method" string and no "id".';
@@ -42,23 +43,30 @@ export function relayToAgents(socket: AppSocket, text: string, verifier: TokenVe
 /** `text` is the response as it came, if that can go on unchanged. */
 function answer(app: ConnectedApp, response: JsonRpcResponse, text?: string): void {
   if (response.id === null) return;
-  const call = app.calls.find(response.id);
+  const call = app.calls.findSent(response.id);
   if (!call) return void app.memory?.unansweredIds.delete(response.id);
   app.calls.close(call);
+  deliver(call, response, text);
+  call.socket?.noteRead(call.number);
+}
+
+function deliver(call: PendingCall, response: JsonRpcResponse, text?: string): void {
+  const { app, caller } = call;
+  if (!caller) return;
 
   const holder = app.memory && response.error && holderNamedIn(response.error);
   if (holder && !app.space.agents.has(holder.sessionId)) {
     // A Bridge that crashed never told the app that this writer left.
     app.send({ type: 'agent_disconnected', ...holder });
     const message = `The write was denied for a lock of a writer that has left. That lock is now free: send the write again.`;
-    return call.caller.refuse(app.id, call.id, new CohabitError('conflict', message, { holder }));
+    return caller.refuse(app.id, call.id, new CohabitError('conflict', message, { holder }));
   }
 
-  if (text !== undefined && call.id === call.wireId) return call.caller.sendText(app.wrap(text));
+  if (text !== undefined && call.id === call.wireId) return caller.sendText(app.wrap(text));
   if (!sendAnew(call, { ...response, id: call.id })) {
     const message =
       'The call ran, but its result nests too deeply to relay. Ask for a smaller part.';
-    call.caller.refuse(app.id, call.id, new CohabitError('too_large', message));
+    caller.refuse(app.id, call.id, new CohabitError('too_large', message));
   }
 }
 
@@ -66,26 +74,26 @@ function notify(app: ConnectedApp, notification: JsonRpcNotification, text: stri
   const { method, params } = notification;
   if (method === PROGRESS) {
     if (!matches(ProgressParams, params)) return;
-    const call = app.calls.find(params.id);
+    const call = app.calls.findSent(params.id);
     if (call) sendAnew(call, { ...notification, params: { ...params, id: call.id } });
     return;
   }
   const frameText = app.wrap(text);
   app.replay.note(notification, frameText);
-  for (const agent of app.space.agentsWhoSee(app)) agent.sendText(frameText);
+  app.space.tellWhoSees(app, frameText);
 }
 
 function announceReads(app: ConnectedApp, { names }: ReadMethods): void {
-  app.replay.readMethods = names;
-  for (const agent of app.space.agentsWhoSee(app)) {
-    agent.send({ type: 'read_methods', appWorkerId: app.id, names });
-  }
+  const frame: BridgeToAgent = { type: 'read_methods', appWorkerId: app.id, names };
+  const frameText = JSON.stringify(frame);
+  app.replay.keep(frame.type, frameText);
+  app.space.tellWhoSees(app, frameText);
 }
 
 /** False when the message nests so deeply that serialising it overflows the stack. */
 function sendAnew({ caller, app }: PendingCall, message: AppMessage['message']): boolean {
   try {
-    caller.send({ type: 'app_message', appWorkerId: app.id, message });
+    caller?.send({ type: 'app_message', appWorkerId: app.id, message });
     return true;
   } catch (error) {
     if (error instanceof RangeError) return false;

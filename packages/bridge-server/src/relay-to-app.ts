@@ -8,68 +8,70 @@ import {
   matches,
   MAX_NAME_LENGTH,
   quoted,
-  RenewToken,
   requestIdOf,
-  type AgentMessage,
-  type BridgeLimits,
+  Upkeep,
   type JsonObject,
-  type JsonRpcCall,
 } from '@cohabit/envelope-protocol';
 import type { AgentSession } from './agent-session.js';
 import type { ConnectedApp } from './connected-app.js';
-import { explainBadFrame, nestsDeeperThan, readFrame } from './read-frame.js';
-import type { TokenVerifier } from './token-verifier.js';
+import { withoutDeepParts } from './nesting.js';
+import { explainBadFrame, readFrame } from './read-frame.js';
+import { overloaded, shuttingDown, tooDeep, unresponsive } from './refusals.js';
 
 const FastCallFrame = compiled(CallFrame);
 
-/** Checks a frame from an agent, stamps it, and sends it to the app that it names. */
-export function relayToApp(
-  agent: AgentSession,
-  text: string,
-  limits: BridgeLimits,
-  verifier: TokenVerifier,
-): void {
-  const frame = readFrame(text);
+/** A frame's target, and its message's id and method, lie within these. */
+const ENVELOPE_LEVELS = 2;
+/** An agent with fewer calls in flight may also use the part of an app's limit that others may not. */
+const FEW_CALLS = 16;
+const SHARE_FOR_BUSY_AGENTS = 3 / 4;
+
+/** Checks a frame from an agent, and puts it in line for the app that it names. */
+export function relayToApp(agent: AgentSession, text: string): void {
+  const { maxNesting } = agent.commons.limits;
+  // Each level takes two characters, so a short frame needs no scan.
+  const isTooDeep =
+    text.length > 2 * maxNesting && withoutDeepParts(text, maxNesting) !== undefined;
+  const frame = readFrame((isTooDeep && withoutDeepParts(text, ENVELOPE_LEVELS)) || text);
   if (frame instanceof CohabitError) return agent.refuse('', null, frame);
+  if (isTooDeep) return refuseUnread(agent, frame, tooDeep(maxNesting));
   if (matches(FastCallFrame, frame)) {
-    // Each level takes two characters, so a short frame needs no walk.
-    const isTooDeep =
-      text.length > 2 * limits.maxNesting && nestsDeeperThan(limits.maxNesting, frame);
-    const refusal = isTooDeep ? tooDeep(limits) : forward(agent, frame, limits);
+    const refusal = forward(agent, frame);
     if (refusal) agent.refuse(echoed(frame.target), frame.message.id, refusal);
-  } else if (matches(RenewToken, frame)) {
-    void agent.renew(frame.token, verifier);
+  } else if (matches(Upkeep, frame)) {
+    agent.keepUp(frame);
   } else if (!isOfLaterVersion(frame)) {
-    const error = new CohabitError('invalid_request', explainBadFrame(frame));
-    agent.refuse(echoed(frame.target), requestIdOf(frame.message ?? frame), error);
+    refuseUnread(agent, frame, new CohabitError('invalid_request', explainBadFrame(frame)));
   }
 }
 
-function forward(agent: AgentSession, frame: CallFrame, limits: BridgeLimits): CohabitError | void {
+function forward(agent: AgentSession, frame: CallFrame): CohabitError | void {
   const { message } = frame;
   if (message.method === CANCEL) return forwardCancel(agent, frame);
+  if (agent.commons.isDraining) return shuttingDown();
 
   const app = agent.space.resolve(agent, frame.target);
   if (app instanceof CohabitError) return app;
 
-  const readOnly = agent.grant.readOnly || frame.readOnly;
-  if (readOnly && !app.enforcesReadOnly) {
+  const readOnly = agent.grant.readOnly || frame.readOnly || undefined;
+  if (readOnly && !app.socket?.enforcesReadOnly) {
     return new CohabitError(
       'forbidden',
       `This call is read-only, and the app ${quoted(app.name)} cannot tell reads from writes. Calling it needs a token that may write.`,
     );
   }
+  if (app.socket?.pulse.isStalled) return unresponsive(app);
 
-  if (message.id !== undefined) {
-    const overload = overloadOf(agent, app, limits);
-    if (overload) return overload;
-    message.id = app.calls.open(agent, message.id);
-  }
-  app.memory?.noteCaller(agent);
-  app.send(stamped(agent, message, readOnly));
+  const overload = message.id !== undefined && overloadOf(agent, app);
+  if (overload) return overload;
+  const call = message.id === undefined ? undefined : app.calls.open(agent, message.id);
+  if (call) message.id = call.wireId;
+  const deadline =
+    frame.deadline === undefined ? undefined : frame.deadline - (agent.clock.aheadMs ?? 0);
+  app.line.join({ caller: agent, call, messageText: JSON.stringify(message), readOnly, deadline });
 }
 
-/** Reaches the agent's own calls alone, under the ids by which their apps know them. */
+/** Reaches the agent's own calls alone. */
 function forwardCancel(agent: AgentSession, { target, message }: CallFrame): CohabitError | void {
   const { id, params } = message;
   if (id !== undefined || !matches(CancelParams, params)) {
@@ -79,47 +81,29 @@ function forwardCancel(agent: AgentSession, { target, message }: CallFrame): Coh
     );
   }
   // Not resolved anew: the name may have become ambiguous since the call was sent.
-  for (const { app, id: callId, wireId } of agent.calls) {
-    if (callId !== params.id || (app.id !== target && app.name !== target)) continue;
-    app.send(stamped(agent, { ...message, params: { ...params, id: wireId } }));
+  for (const call of agent.calls) {
+    const { app } = call;
+    if (call.id === params.id && (app.id === target || app.name === target)) app.cancel(call);
   }
 }
 
-function stamped(agent: AgentSession, message: JsonRpcCall, readOnly?: boolean): AgentMessage {
-  const { agentId, sessionId } = agent;
-  return { type: 'agent_message', agentId, sessionId, message, readOnly: readOnly || undefined };
+function overloadOf(agent: AgentSession, app: ConnectedApp): CohabitError | undefined {
+  const { maxCallsPerAgent, maxCallsPerApp } = agent.commons.limits;
+  if (agent.calls.size >= maxCallsPerAgent)
+    return overloaded(`You have ${maxCallsPerAgent} calls in flight, which is the limit`);
+  const share = agent.calls.size < FEW_CALLS ? 1 : SHARE_FOR_BUSY_AGENTS;
+  if (app.calls.size >= maxCallsPerApp * share)
+    return overloaded(`The app has ${app.calls.size} unanswered calls, which is too many`);
+  return undefined;
 }
 
-function overloadOf(
-  agent: AgentSession,
-  app: ConnectedApp,
-  limits: BridgeLimits,
-): CohabitError | void {
-  if (agent.calls.size >= limits.maxCallsPerAgent) {
-    return new CohabitError(
-      'overloaded',
-      `You have ${limits.maxCallsPerAgent} calls in flight, which is the limit. This one was not sent. Wait for some answers, then send it again.`,
-    );
-  }
-  if (app.calls.size >= limits.maxCallsPerApp) {
-    return new CohabitError(
-      'overloaded',
-      `The app has ${limits.maxCallsPerApp} unanswered calls, which is the limit. This one was not sent. Try again later.`,
-    );
-  }
-}
-
-function tooDeep({ maxNesting }: BridgeLimits): CohabitError {
-  return new CohabitError(
-    'too_large',
-    `The frame nests more than ${maxNesting} levels deep, so it was not sent. Flatten the params.`,
-    { maxNesting },
-  );
+function refuseUnread(agent: AgentSession, frame: JsonObject, error: CohabitError): void {
+  agent.refuse(echoed(frame.target), requestIdOf(frame.message ?? frame), error);
 }
 
 function isOfLaterVersion({ type, target, message }: JsonObject): boolean {
-  const isUnknownType = typeof type === 'string' && !matches(RenewToken.shape.type, type);
-  return isUnknownType && target === undefined && message === undefined;
+  const isKnown = Upkeep.def.options.some(({ shape }) => matches(shape.type, type));
+  return typeof type === 'string' && !isKnown && target === undefined && message === undefined;
 }
 
 function echoed(target: unknown): string {

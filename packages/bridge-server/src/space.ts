@@ -3,13 +3,18 @@ import {
   appNotFound,
   appOutOfScope,
   keepNewest,
+  outcomeUnknown,
   quoted,
   type BridgeToAgent,
   type CohabitError,
 } from '@cohabit/envelope-protocol';
 import type { AgentSession } from './agent-session.js';
-import type { AppSocket, ConnectedApp } from './connected-app.js';
+import type { AppSocket } from './app-socket.js';
+import type { Commons } from './commons.js';
+import type { ConnectedApp } from './connected-app.js';
 import type { BridgeEvent } from './events.js';
+import { SILENT } from './peer.js';
+import { leftBeforeCall, shuttingDown, unresponsive } from './refusals.js';
 
 const CLOSE_GOING_AWAY = 1001;
 const MAX_VOUCHED_NAMES = 4096;
@@ -19,6 +24,7 @@ const OTHER_SOCKET_GRACE_MS = 5000;
 /** The agents and apps of one tenant: who is here, who may see whom, and who must be told. */
 export class Space {
   readonly name: string;
+  readonly commons: Commons;
   /** By sessionId. */
   readonly agents = new Map<string, AgentSession>();
   readonly apps = new Map<string, ConnectedApp>();
@@ -27,7 +33,8 @@ export class Space {
   readonly #vouchedNames = new Set<string>();
   readonly #report: (event: BridgeEvent) => void;
 
-  constructor(name: string, report: (event: BridgeEvent) => void) {
+  constructor(name: string, commons: Commons, report: (event: BridgeEvent) => void) {
+    this.commons = commons;
     this.name = name;
     this.#report = report;
   }
@@ -55,8 +62,13 @@ export class Space {
     this.agents.delete(agent.sessionId);
     const notice = { type: 'agent_disconnected', ...agent.writer } as const;
     // Apps first: an agent that acts on this news must find the locks free.
-    for (const app of this.#appsSeenBy(agent)) app.send(notice);
-    for (const other of this.agents.values()) other.send(notice);
+    const text = JSON.stringify(notice);
+    for (const app of this.#appsSeenBy(agent)) {
+      app.line.left(agent);
+      app.socket?.sendText(text);
+    }
+    for (const call of agent.calls) call.caller = undefined;
+    for (const other of this.agents.values()) other.sendText(text);
     this.#report({ ...notice, space: this.name, reason });
   }
 
@@ -67,12 +79,19 @@ export class Space {
     for (const writer of app.memory?.callers() ?? []) {
       if (!this.agents.has(writer.sessionId)) app.send({ type: 'agent_disconnected', ...writer });
     }
-    if (!isNew) return;
+    if (!isNew) return app.line.advance();
     this.apps.set(app.id, app);
     if (app.nameIsFromToken) keepNewest(this.#vouchedNames.add(app.name), MAX_VOUCHED_NAMES);
     this.#appsByName.set(app.name, [...this.#appsNamed(app.name), app]);
     for (const agent of this.agentsWhoSee(app)) introduce(app, agent);
-    this.#report({ type: 'app_connected', space: this.name, app: { id: app.id, name: app.name } });
+    this.reportOn(app, 'app_connected');
+  }
+
+  reportOn(
+    { id, name }: ConnectedApp,
+    type: 'app_connected' | 'app_unresponsive' | 'app_responsive',
+  ): void {
+    this.#report({ type, space: this.name, app: { id, name } });
   }
 
   removeAppSocket(socket: AppSocket, reason: string): void {
@@ -81,8 +100,9 @@ export class Space {
     sockets.splice(sockets.indexOf(socket), 1);
     if (sockets.length > 0) {
       const cause = `The app ${quoted(name)} lost the socket that carried the call`;
-      setTimeout(() => app.calls.abandon(cause, socket), OTHER_SOCKET_GRACE_MS).unref();
-      return;
+      const abandon = (): void => app.calls.abandon(outcomeUnknown(cause), socket);
+      if (socket.pulse.sentCalls > 0) setTimeout(abandon, OTHER_SOCKET_GRACE_MS).unref();
+      return app.line.advance();
     }
 
     this.apps.delete(id);
@@ -90,7 +110,8 @@ export class Space {
     if (namesakes.length > 0) this.#appsByName.set(name, namesakes);
     else this.#appsByName.delete(name);
 
-    app.calls.abandon(`The app ${quoted(name)} disconnected before it answered`);
+    const forUnsent = reason === SILENT ? unresponsive(app) : leftBeforeCall(app);
+    app.abandonCalls(`The app ${quoted(name)} disconnected before it answered`, forUnsent);
     for (const agent of this.agentsWhoSee(app))
       agent.send({ type: 'app_disconnected', appWorkerId: id });
     this.#report({ type: 'app_disconnected', space: this.name, app: { id, name }, reason });
@@ -98,7 +119,8 @@ export class Space {
 
   close(): void {
     const apps = [...this.apps.values()];
-    for (const app of apps) app.calls.abandon('The Bridge shut down before the app answered');
+    for (const app of apps)
+      app.abandonCalls('The Bridge shut down before the app answered', shuttingDown());
     // Agents first, so that the apps still hear that they left, and free their locks.
     for (const peer of [...this.agents.values(), ...apps.flatMap((app) => app.sockets)]) {
       peer.end(CLOSE_GOING_AWAY, 'The Bridge is shutting down.');
@@ -119,6 +141,22 @@ export class Space {
     return scope && seen.length === 0 ? appOutOfScope(target, scope) : appNotFound(target, seen);
   }
 
+  tellWhoSees(app: ConnectedApp, frameText: string): void {
+    for (const agent of this.agentsWhoSee(app)) agent.sendText(frameText);
+  }
+
+  /** Whether an agent still awaits an answer, or an app a notification. */
+  hasWork(): boolean {
+    return (
+      [...this.agents.values()].some(({ calls }) => calls.size > 0) ||
+      [...this.apps.values()].some(({ line }) => !line.isEmpty)
+    );
+  }
+
+  connectionsOf(agentId: string): number {
+    return [...this.agents.values()].filter((agent) => agent.agentId === agentId).length;
+  }
+
   agentsWhoSee(app: ConnectedApp): AgentSession[] {
     return [...this.agents.values()].filter((agent) => agent.maySee(app.name));
   }
@@ -134,7 +172,5 @@ export class Space {
 
 function introduce({ id: appWorkerId, name, replay }: ConnectedApp, agent: AgentSession): void {
   agent.send({ type: 'app_connected', appWorkerId, appName: name });
-  if (replay.readMethods)
-    agent.send({ type: 'read_methods', appWorkerId, names: replay.readMethods });
   for (const text of replay.frameTexts()) agent.sendText(text);
 }

@@ -1,8 +1,8 @@
-import { createPublicKey, verify, type KeyObject } from 'node:crypto';
+import { createPublicKey, KeyObject, verify } from 'node:crypto';
 import {
   isNeoToken,
-  messageOf,
   NeoTokenClaims,
+  readKey,
   TOKEN_ALGORITHM,
   TOKEN_AUDIENCE,
   TokenClaims,
@@ -78,18 +78,12 @@ function badClaim(claim: PropertyKey | undefined): Refusal {
   return new Refusal(`The token's "${String(claim)}" claim ${rule}. Mint it again.`);
 }
 
-function ed25519PublicKey(given: PublicKey): KeyObject {
-  let key: KeyObject;
-  try {
-    // Environment variables often carry PEM with its newlines escaped.
-    if (typeof given === 'string') key = createPublicKey(given.trim().replaceAll('\\n', '\n'));
-    else key = given.type === 'public' ? given : createPublicKey(given);
-  } catch (cause) {
-    throw new TypeError(
-      `The public key cannot be read (${messageOf(cause)}). Give PEM text that starts with "-----BEGIN PUBLIC KEY-----".`,
-      { cause },
-    );
-  }
+/** Throws a `TypeError` that names what is wrong with it. */
+export function ed25519PublicKey(given: PublicKey): KeyObject {
+  const key =
+    given instanceof KeyObject && given.type === 'public'
+      ? given
+      : readKey('The public key', given, createPublicKey);
   if (key.asymmetricKeyType !== 'ed25519') {
     throw new TypeError(`The public key is ${key.asymmetricKeyType}. Give an Ed25519 key.`);
   }

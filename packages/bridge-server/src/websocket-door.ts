@@ -2,17 +2,21 @@ import type { IncomingMessage } from 'node:http';
 import type { Duplex } from 'node:stream';
 import { CLOSE_REFUSED } from '@cohabit/envelope-protocol';
 import { WebSocketServer, type WebSocket } from 'ws';
-import type { PeerSocket } from './peer.js';
+import type { Handshakes } from './handshakes.js';
+import type { Peer } from './peer.js';
+import type { PeerSocket } from './peer-socket.js';
 
 const CLOSE_TIMEOUT_MS = 1000;
 const MAX_CLOSE_REASON_BYTES = 123;
-const MAX_MISSED_HEARTBEATS = 2;
-const CLOSED = 'The connection closed.';
+/** Past this, frames wait in the Bridge. */
+const BACKED_UP_BYTES = 256 * 1024;
+/** After this many, a socket lets all others have their turn. */
+const FRAMES_PER_TURN = 256;
 
 /** The Bridge's side of one socket. */
 export interface Listener {
+  peer: Pick<Peer<never>, 'pulse' | 'ponged' | 'drained' | 'end'>;
   onText(text: string): void;
-  onClose(reason: string): void;
 }
 
 /** Says why a request is refused, or gives the function that takes over its socket. */
@@ -20,32 +24,35 @@ export type Decide = (
   request: IncomingMessage,
 ) => Promise<string | ((socket: PeerSocket) => Listener | undefined)>;
 
-/** Turns upgrade requests into sockets, and notices those that die silently. Only it knows `ws`. */
+/** Turns upgrade requests into sockets. Only it knows `ws`. */
 export class WebSocketDoor {
   readonly #admitted: WebSocketServer;
   /** A refused peer is upgraded only to be told why, so it may make us buffer nothing. */
   readonly #refused = webSocketServer(1);
   readonly #decide: Decide;
-  readonly #heartbeatMs: number;
+  readonly #handshakes: Handshakes;
 
-  constructor(decide: Decide, options: { maxFrameBytes: number; heartbeatMs: number }) {
+  constructor(decide: Decide, handshakes: Handshakes, maxFrameBytes: number) {
     this.#decide = decide;
-    this.#admitted = webSocketServer(options.maxFrameBytes);
-    this.#heartbeatMs = options.heartbeatMs;
+    this.#handshakes = handshakes;
+    this.#admitted = webSocketServer(maxFrameBytes);
   }
 
   async handleUpgrade(request: IncomingMessage, stream: Duplex, head: Buffer): Promise<void> {
     // Node has taken its own listener off, and `ws` adds one only after the token is checked.
     stream.on('error', () => stream.destroy());
+    this.#handshakes.begin(stream);
     const decision = await this.#decide(request);
     const server = typeof decision === 'string' ? this.#refused : this.#admitted;
     server.handleUpgrade(request, stream, head, (socket) => {
       const peerSocket = adapt(socket, stream);
       let listener: Listener | undefined;
-      socket.on('error', ({ message }) => listener?.onClose(message));
+      socket.on('error', ({ message }) => listener?.peer.end(1000, message));
       if (typeof decision === 'string') return peerSocket.close(CLOSE_REFUSED, decision);
       listener = decision(peerSocket);
-      if (listener) this.#serve(socket, stream, listener);
+      if (!listener) return;
+      this.#handshakes.admit(stream);
+      serve(socket, stream, listener);
     });
   }
 
@@ -54,32 +61,35 @@ export class WebSocketDoor {
     const servers = [this.#admitted, this.#refused];
     await Promise.all(servers.map((server) => new Promise((resolve) => server.close(resolve))));
   }
+}
 
-  #serve(socket: WebSocket, stream: Duplex, listener: Listener): void {
-    // Counted in beats, not in time, so that a stall of our own is not blamed on the peer.
-    let missed = 0;
-    const heartbeat = setInterval(() => {
-      if (missed++ < MAX_MISSED_HEARTBEATS) return socket.ping();
-      socket.terminate();
-      listener.onClose('It stopped answering heartbeats.');
-    }, this.#heartbeatMs).unref();
-    stream.on('data', () => {
-      // Any bytes count, since a pong may be queued behind a large frame.
-      missed = 0;
-      // At the goodbye, so that a writer's locks are free by the time that its `close` resolves.
-      if (socket.readyState === socket.CLOSING) listener.onClose(CLOSED);
-    });
-    socket.on('message', (data: Buffer) => listener.onText(data.toString()));
-    socket.on('close', () => {
-      clearInterval(heartbeat);
-      listener.onClose(CLOSED);
-    });
-  }
+function serve(socket: WebSocket, stream: Duplex, listener: Listener): void {
+  const { peer } = listener;
+  let frames = 0;
+  stream.on('data', ({ length }: Buffer) => {
+    peer.pulse.heardBytes(length);
+    // At the goodbye, so that a writer's locks are free by the time that its `close` resolves.
+    if (socket.readyState === socket.CLOSING) return peer.end();
+    if (frames < FRAMES_PER_TURN) return;
+    frames = 0;
+    socket.pause();
+    setImmediate(() => socket.resume());
+  });
+  stream.on('drain', () => peer.drained());
+  socket.on('message', (data: Buffer) => (frames++, listener.onText(data.toString())));
+  // Left to `ws`, the pongs for a peer that pings and never reads would pile up.
+  socket.on('ping', (data) => (frames++, isBackedUp(stream) || socket.pong(data)));
+  socket.on('pong', (data) => (frames++, peer.ponged(Number(data.toString()))));
+  socket.on('close', () => peer.end());
 }
 
 function webSocketServer(maxPayload: number): WebSocketServer {
-  const options = { noServer: true, maxPayload, closeTimeout: CLOSE_TIMEOUT_MS };
+  const options = { noServer: true, maxPayload, autoPong: false, closeTimeout: CLOSE_TIMEOUT_MS };
   return new WebSocketServer(options);
+}
+
+function isBackedUp(stream: Duplex): boolean {
+  return stream.writableLength > BACKED_UP_BYTES && stream.writableNeedDrain;
 }
 
 function adapt(socket: WebSocket, stream: Duplex): PeerSocket {
@@ -97,5 +107,7 @@ function adapt(socket: WebSocket, stream: Duplex): PeerSocket {
       const { read } = new TextEncoder().encodeInto(reason, new Uint8Array(MAX_CLOSE_REASON_BYTES));
       socket.close(code, reason.slice(0, read));
     },
+    isBackedUp: () => isBackedUp(stream),
+    ping: (sentCalls) => socket.ping(String(sentCalls)),
   };
 }

@@ -16,6 +16,15 @@ export function milliseconds(text: string): number {
   return wholeNumber(text, 1, MAX_TIMER_MS);
 }
 
+/** `NAME=VALUE`. The Bridge knows which names there are. */
+export function limit(text: string, earlier: Record<string, number> = {}): Record<string, number> {
+  const [, given, value] = /^\s*([\w-]+)\s*=(.*)$/s.exec(text) ?? [];
+  if (given === undefined || value === undefined)
+    throw new InvalidArgumentError('Give NAME=VALUE, such as maxCallsPerAgent=100.');
+  const camelCase = given.replaceAll(/-(\w)/g, (_, letter: string) => letter.toUpperCase());
+  return { ...earlier, [camelCase]: wholeNumber(value, 1, MAX_TIMER_MS) };
+}
+
 /** A bare number is refused: people mean seconds by it, and `ms` reads milliseconds. */
 function hasUnit(text: string): text is StringValue {
   return /^[\d.]+ *[a-z]+$/i.test(text);

@@ -1,6 +1,16 @@
 import { DEFAULT_HEARTBEAT_MS, DEFAULT_HOST, DEFAULT_PORT } from '@cohabit/envelope-protocol';
 import { Command } from 'commander';
-import { duration, HOSTS, mcpHost, milliseconds, name, port, repeated, role } from './arguments.js';
+import {
+  duration,
+  HOSTS,
+  limit,
+  mcpHost,
+  milliseconds,
+  name,
+  port,
+  repeated,
+  role,
+} from './arguments.js';
 import type { CallFlags, ClientFlags } from './commands/client.js';
 import type { McpFlags } from './commands/mcp.js';
 import type { ServeFlags } from './commands/serve.js';
@@ -54,7 +64,8 @@ export function program(): Command {
     .option('--host <host>', `any but ${DEFAULT_HOST} makes apps need a token`, name)
     .option('--allow-origin <origin>', 'admit its pages without a token (repeatable)', repeated())
     .option('--public-key <file>', 'accept tokens of this Ed25519 key (repeatable)', repeated())
-    .option('--heartbeat-ms <n>', 'time between pings', milliseconds, DEFAULT_HEARTBEAT_MS)
+    .option('--heartbeat-ms <n>', 'time between heartbeats', milliseconds, DEFAULT_HEARTBEAT_MS)
+    .option('--limit <name=value>', 'change a limit, such as drainMs=20000 (repeatable)', limit)
     .option('--idle-exit <time>', 'exit after this long with no agent', duration)
     .option('--hosted', 'behind a proxy: every app needs a token')
     .option('--json', 'print {"event":"listening","url":…} first')

@@ -1,5 +1,5 @@
 import * as z from 'zod/mini';
-import { AgentMessage } from './frames.js';
+import { AgentMessage } from './app-frames.js';
 import { Writer, type CallContext } from './writer.js';
 
 export type JsonObject = Record<string, unknown>;
@@ -32,10 +32,15 @@ export function parseAgentEnvelope(frame: unknown): AgentEnvelope {
   };
 }
 
-/** Whether the Bridge marked a frame as one that must not write. */
-export function isStampedReadOnly(frame: unknown): boolean {
-  const { readOnly }: { [Field in keyof AgentMessage]?: unknown } = isJsonObject(frame)
-    ? frame
-    : {};
-  return Boolean(readOnly);
+export type CallTerms = Pick<AgentMessage, 'readOnly' | 'sentAt' | 'deadline'>;
+
+/** What the Bridge stamped on a call besides its writer. A damaged `readOnly` fails closed. */
+export function termsOf(frame: unknown): CallTerms {
+  const stamp: { [Field in keyof AgentMessage]?: unknown } = isJsonObject(frame) ? frame : {};
+  const { readOnly, sentAt, deadline } = stamp;
+  return {
+    readOnly: Boolean(readOnly),
+    sentAt: typeof sentAt === 'number' ? sentAt : undefined,
+    deadline: typeof deadline === 'number' ? deadline : undefined,
+  };
 }

@@ -35,6 +35,7 @@ export const ERROR_CODES = {
   not_undoable: -32016,
   undo_conflict: -32017,
   writer_expired: -32018,
+  app_unresponsive: -32019,
 } as const;
 
 /** JSON-RPC's code for text that is not JSON. Its reason is `invalid_request`. */
@@ -56,6 +57,8 @@ export interface ErrorData {
   expiresAt?: number | null;
   /** The same from now, for a caller whose clock differs from the app's. */
   expiresInMs?: number | null;
+  /** Where the reason leaves that open: whether the call may have run, or be running. */
+  mayHaveRun?: boolean;
   /** In a transaction: the index of the call that failed. */
   step?: number;
   /** After a rollback that was partial: the indexes of the calls that may still be in effect. */

@@ -1,9 +1,10 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { DEFAULT_LIMITS } from '@cohabit/envelope-protocol';
+import { DEFAULT_DRAIN_MS, DEFAULT_MAX_FRAME_BYTES } from '@cohabit/envelope-protocol';
 import { serveStdio, StdioServerTransport } from '@modelcontextprotocol/server/stdio';
 import { BridgeAccess } from './bridge-access.js';
 import type { Endpoint } from './http/endpoint.js';
 import { checkOptions, type McpOptions } from './options.js';
+import { RunningTools } from './running-tools.js';
 import { serverFor, type Shared } from './server.js';
 import { Writers } from './writers.js';
 
@@ -16,14 +17,14 @@ export class CohabitMcp {
   constructor(options: McpOptions = {}) {
     checkOptions(options);
     const access = new BridgeAccess(options);
-    this.#shared = { options, access, writers: new Writers(access) };
+    this.#shared = { options, access, writers: new Writers(access), running: new RunningTools() };
   }
 
   /** Serves this process's host, with this account's tokens. Resolves when the host has gone and all is closed. */
   async serveStdio(): Promise<void> {
     const { options } = this.#shared;
     // Twice a frame, so that a call that is too large gets an answer and does not end the server.
-    const maxBufferSize = 2 * DEFAULT_LIMITS.maxFrameBytes;
+    const maxBufferSize = 2 * DEFAULT_MAX_FRAME_BYTES;
     await new Promise<void>((resolve) => {
       const transport = new (class extends StdioServerTransport {
         override close(): Promise<void> {
@@ -53,6 +54,12 @@ export class CohabitMcp {
       ({ Endpoint }) => new Endpoint(this.#shared),
     );
     await (await this.#endpoint).handle(request, response, body);
+  }
+
+  /** Takes no more calls, gives those in flight `drainMs` to be answered, and closes. */
+  async drain(drainMs: number = DEFAULT_DRAIN_MS): Promise<void> {
+    await this.#shared.running.finish(drainMs);
+    await this.close();
   }
 
   /** Ends every writer, which frees their locks. The Bridge is left running. */

@@ -6,6 +6,7 @@ import { INSTRUCTIONS } from './instructions.js';
 import type { McpOptions } from './options.js';
 import { failure, reasonOf } from './output/failure.js';
 import { progressCounter } from './output/progress.js';
+import type { RunningTools } from './running-tools.js';
 import { checkedArguments, isToolName, TOOL_LIST } from './tool-list.js';
 import { runTool } from './tools.js';
 import type { Caller, Writers } from './writers.js';
@@ -17,13 +18,14 @@ export interface Shared {
   readonly writers: Writers;
   readonly access: BridgeAccess;
   readonly options: McpOptions;
+  readonly running: RunningTools;
 }
 
 /**
  * The SDK's server for one connection, or over HTTP one request. It is the low-level one, since the
  * other words its own errors for wrong arguments, which name no reason and no next step.
  */
-export function serverFor(caller: Caller, { writers, access, options }: Shared): Server {
+export function serverFor(caller: Caller, { writers, access, options, running }: Shared): Server {
   const server = new Server(
     { name: 'cohabit', version },
     { capabilities: { tools: {} }, instructions: INSTRUCTIONS },
@@ -38,7 +40,9 @@ export function serverFor(caller: Caller, { writers, access, options }: Shared):
       const { signal } = context.mcpReq;
       const onProgress = progressSender(context);
       const args = checkedArguments(name, given);
-      return await runTool(name, args, { caller, writers, access, signal, onProgress });
+      return await running.run(() =>
+        runTool(name, args, { caller, writers, access, signal, onProgress }),
+      );
     } catch (thrown) {
       outcome = reasonOf(thrown);
       return failure(thrown);

@@ -7,6 +7,7 @@ export interface GuardLimits {
   maxWaitMs: number;
   maxWaiters: number;
   maxLocksPerWriter: number;
+  maxLocks: number;
   /** Changed nodes on record. An older change counts as made everywhere. */
   maxChanges: number;
   /** Nodes on record as seen by one writer. Past it, all counts as seen at the oldest time. */
@@ -24,10 +25,18 @@ export const DEFAULT_GUARD_LIMITS: Readonly<GuardLimits> = {
   maxWaitMs: 300_000,
   maxWaiters: 4096,
   maxLocksPerWriter: 250_000,
+  maxLocks: 1_000_000,
   maxChanges: 100_000,
   maxSeenPerWriter: 100_000,
   maxVersions: 250_000,
 };
+
+const FEW = 16;
+
+/** The last quarter of a limit that all share is for writers with few, so one cannot stop the rest. */
+export function shareOf(limit: number, own: number): number {
+  return own < FEW ? limit : Math.ceil((limit * 3) / 4);
+}
 
 export function assertPositive(name: string, value: unknown): void {
   if (typeof value === 'number' && value > 0) return;

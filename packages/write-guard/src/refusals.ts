@@ -200,11 +200,11 @@ export const incompleteIdentity = (): Refusal =>
 export const tooManyLocks = (limit: number): Refusal =>
   refusal(
     'overloaded',
-    `A writer may hold at most ${limit} locks. Free some with cohabit.release, or lock their common parent.`,
+    `The app has room for at most ${limit} locks of yours. Free some with cohabit.release, lock their common parent, or try again later.`,
   );
 
-export const tooManyWaiters = (limit: number): Refusal =>
+export const tooManyWaiters = (count: number): Refusal =>
   refusal(
     'overloaded',
-    `${limit} calls are already waiting for locks, which is the limit. Try again in a few seconds.`,
+    `${count} calls are already waiting for locks, which is too many. Try again in a few seconds.`,
   );

@@ -2,13 +2,13 @@ import {
   createPrivateKey,
   createPublicKey,
   generateKeyPairSync,
+  KeyObject,
   randomUUID,
-  type KeyObject,
 } from 'node:crypto';
 import { existsSync, linkSync, mkdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
-import { CohabitError, messageOf } from '@cohabit/envelope-protocol';
+import { CohabitError, messageOf, readKey } from '@cohabit/envelope-protocol';
 import envPaths from 'env-paths';
 
 export interface LocalKey {
@@ -49,8 +49,12 @@ export function loadLocalKey(home: string = cohabitHome()): LocalKey {
 }
 
 export function ed25519PrivateKey(given: string | KeyObject): KeyObject {
+  if (typeof given === 'string' && given.includes('PUBLIC KEY-----'))
+    throw new TypeError('Tokens are signed with the private key, and this is the public one.');
   const key =
-    typeof given === 'string' ? createPrivateKey(given.trim().replaceAll('\\n', '\n')) : given;
+    given instanceof KeyObject
+      ? given
+      : readKey<string, KeyObject>('The private key', given, createPrivateKey);
   if (key.type === 'private' && key.asymmetricKeyType === 'ed25519') return key;
   throw new TypeError('Tokens are signed with an Ed25519 private key, and this is none.');
 }

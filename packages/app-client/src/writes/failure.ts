@@ -18,9 +18,11 @@ export interface Aftermath {
   left: readonly Leftover[];
 }
 
+const INTERRUPTIONS = new Set(['cancelled', 'lease_lost', 'stale_read', 'timeout']);
+
 /** Whether a handler was stopped, as against failing by itself. */
 export function isInterruption({ reason }: CohabitError): boolean {
-  return reason === 'cancelled' || reason === 'lease_lost' || reason === 'stale_read';
+  return INTERRUPTIONS.has(reason);
 }
 
 /** Adds to an error which call failed, and what is left of the write. */

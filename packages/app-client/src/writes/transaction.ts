@@ -83,13 +83,14 @@ export class Transaction {
     const step: Step = { name, paramsText, edit, undo: undefined };
     this.steps.push(step);
 
+    const run = (): unknown => ((call.hasStarted = true), method.run(params, context, call));
     const runWith = (putBack: unknown): unknown => {
       if (typeof putBack !== 'function') throw new TypeError(NO_UNDO_FUNCTION);
       step.undo = (mayGoOn): unknown => putBack(result, fenceOf(name, mayGoOn));
-      return method.run(params, context, call);
+      return run();
     };
     result = await edit.run(() => {
-      if (!method.prepareUndo) return method.run(params, context, call);
+      if (!method.prepareUndo) return run();
       const prepared = method.prepareUndo(params, context);
       if (typeof prepared === 'function') return runWith(prepared);
       return Promise.resolve(prepared).then((putBack) => (call.assertHeld(), runWith(putBack)));

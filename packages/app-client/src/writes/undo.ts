@@ -25,6 +25,7 @@ export async function undo(
   };
   throwIfRefused(await hold.revisit(edits, 'undo'));
   call.throwIfAborted();
+  call.hasStarted = true;
 
   // From here on it does not stop for a cancel, which would leave a transaction half undone.
   for (const step of entry.toReversed()) {

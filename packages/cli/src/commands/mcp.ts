@@ -5,6 +5,7 @@ import { blamingTheCall, UsageError } from '../failure.js';
 import { CONFIG_FILES, hostConfig } from '../host-config.js';
 import { printJson, printLines, printNote } from '../output.js';
 import { isStartable, startSharedBridge } from '../shared-bridge.js';
+import { stopOnSignals } from '../signals.js';
 
 export interface McpFlags {
   http?: number;
@@ -35,7 +36,7 @@ export async function mcp(flags: McpFlags): Promise<void> {
     onCall: verbose ? (record) => printNote(JSON.stringify(record)) : undefined,
     onError: (error) => printNote(`error: ${messageOf(error)}`),
   });
-  for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => void server.close());
+  stopOnSignals(server);
 
   if (port === undefined) {
     if (process.stdin.isTTY)

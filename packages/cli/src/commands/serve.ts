@@ -1,12 +1,14 @@
+import type { KeyObject } from 'node:crypto';
 import { loadLocalKey } from '@cohabit/agent-client/node';
 import { bridgeUrl } from '@cohabit/bridge-link';
-import { Bridge, type BridgeOptions } from '@cohabit/bridge-server';
-import { DEFAULT_HOST, DEFAULT_PORT, isLoopbackHost, printable } from '@cohabit/envelope-protocol';
-import { pino } from 'pino';
+import { Bridge, ed25519PublicKey, type BridgeOptions } from '@cohabit/bridge-server';
+import { DEFAULT_HOST, DEFAULT_PORT, isLoopbackHost, messageOf } from '@cohabit/envelope-protocol';
+import { bridgeLog } from '../bridge-log.js';
 import { blamingTheCall, UsageError } from '../failure.js';
 import { idleWatch } from '../idle-watch.js';
 import { printJson, printLines } from '../output.js';
 import { readText } from '../read-text.js';
+import { stopOnSignals } from '../signals.js';
 import { VERSION } from '../version.js';
 
 export interface ServeFlags {
@@ -15,6 +17,7 @@ export interface ServeFlags {
   allowOrigin?: string[];
   publicKey?: string[];
   heartbeatMs: number;
+  limit?: Record<string, number>;
   idleExit?: number;
   hosted?: boolean;
   json?: boolean;
@@ -29,20 +32,18 @@ export async function serve(flags: ServeFlags): Promise<void> {
     );
   }
 
-  const log = pino(
-    { base: undefined, hooks: { streamWrite: (line) => `${printable(line.trimEnd())}\n` } },
-    process.stderr,
-  );
+  const log = bridgeLog();
   let noteEvent: ReturnType<typeof idleWatch> | undefined;
   const options: BridgeOptions = {
     publicKey: await trustedKeys(flags.publicKey ?? [], localMode),
     localMode,
     allowedOrigins,
     heartbeatMs,
+    limits: flags.limit,
     program: { version: VERSION, pid: localMode ? process.pid : undefined },
-    onEvent({ type, ...details }) {
-      log[type === 'refused' ? 'warn' : 'info'](details, type);
-      noteEvent?.(type);
+    onEvent(event) {
+      log.event(event);
+      noteEvent?.(event.type);
     },
   };
   const bridge = blamingTheCall(() => new Bridge(options));
@@ -50,7 +51,10 @@ export async function serve(flags: ServeFlags): Promise<void> {
   const { url } = await bridge.listen({ port, host }).catch((cause: NodeJS.ErrnoException) => {
     throw new Error(listenFailure(cause, port, host ?? DEFAULT_HOST), { cause });
   });
-  for (const signal of ['SIGINT', 'SIGTERM']) process.once(signal, () => void bridge.close());
+  stopOnSignals({
+    drain: () => (log.note('draining'), bridge.drain()),
+    close: () => bridge.close(),
+  });
 
   if (flags.json) return printJson({ event: 'listening', url });
   const admission = localMode ? 'Apps on this machine need no token.' : 'Every app needs a token.';
@@ -68,10 +72,25 @@ async function trustedKeys(
   files: readonly string[],
   localMode: boolean,
 ): Promise<BridgeOptions['publicKey']> {
-  const given = await Promise.all(files.map(readText));
+  const given = await Promise.all(files.map(keyIn));
   const ofNeo = process.env.NEO_FLEET_BRIDGE_PUBLIC_KEY?.trim();
-  if (ofNeo) given.push(ofNeo);
+  if (ofNeo) given.push(keyOf(ofNeo, 'NEO_FLEET_BRIDGE_PUBLIC_KEY'));
   return localMode || given.length === 0 ? [loadLocalKey().publicKey, ...given] : given;
+}
+
+/** A variable's PEM text is often given in place of a file's name. */
+async function keyIn(file: string): Promise<KeyObject> {
+  return file.includes('-----BEGIN ')
+    ? keyOf(file, '--public-key')
+    : keyOf(await readText(file), file);
+}
+
+function keyOf(pem: string, source: string): KeyObject {
+  try {
+    return ed25519PublicKey(pem);
+  } catch (cause) {
+    throw new UsageError(`${source}: ${messageOf(cause)}`, { cause });
+  }
 }
 
 function listenFailure(cause: NodeJS.ErrnoException, port: number, host: string): string {

@@ -1,4 +1,4 @@
-import { CohabitError, keepNewest, TokenClaims } from '@cohabit/envelope-protocol';
+import { bearerOf, CohabitError, keepNewest, TokenClaims } from '@cohabit/envelope-protocol';
 import type { BridgeAccess } from '../bridge-access.js';
 import type { Caller } from '../writers.js';
 
@@ -17,7 +17,7 @@ export class Bearers {
 
   /** Rejects with `forbidden`, or `no_bridge`. */
   async callerOf(authorization: string | undefined): Promise<Caller> {
-    const token = /^Bearer\s+(.*\S)/i.exec(authorization ?? '')?.[1];
+    const token = bearerOf(authorization);
     if (!token) {
       const message =
         'This server needs a token. Mint one with "cohabit token ID", and send it as "Authorization: Bearer".';

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import { CohabitError, DEFAULT_LIMITS, messageOf } from '@cohabit/envelope-protocol';
+import { CohabitError, DEFAULT_MAX_FRAME_BYTES, messageOf } from '@cohabit/envelope-protocol';
 import { toNodeHandler } from '@modelcontextprotocol/node';
 import {
   createMcpHandler,
@@ -48,7 +48,7 @@ export class Endpoint {
     }
     const fetch = (webRequest: Request): Promise<Response> =>
       this.#serve(webRequest, caller, response);
-    await toNodeHandler({ fetch }, { maxRequestBodySize: DEFAULT_LIMITS.maxFrameBytes })(
+    await toNodeHandler({ fetch }, { maxRequestBodySize: DEFAULT_MAX_FRAME_BYTES })(
       request,
       response,
       parsedBody,

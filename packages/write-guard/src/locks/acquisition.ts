@@ -1,4 +1,5 @@
 import { PERSON_ACTOR, type Actor } from '../actor.js';
+import { shareOf } from '../limits.js';
 import type { Parts } from '../parts.js';
 import {
   awaitedByOther,
@@ -160,7 +161,8 @@ export class Acquisition {
     const cycle = queue.deadlockOf(actor, regions);
     if (cycle) return deadlock(cycle);
     if (!this.#waiter) {
-      if (queue.waiters.size >= limits.maxWaiters) return tooManyWaiters(limits.maxWaiters);
+      const { size } = queue.waiters;
+      if (size >= shareOf(limits.maxWaiters, queue.wantsOf(actor))) return tooManyWaiters(size);
       this.#waiter = queue.join(actor, since + waitMs, this.#wake);
     }
     queue.want(this.#waiter, regions);
@@ -179,10 +181,14 @@ export class Acquisition {
   #overload(regions: readonly Located[]): Refusal | undefined {
     const { table, limits } = this.#parts;
     const { actor } = this.#request;
-    const room = limits.maxLocksPerWriter - table.index.of(actor).size;
+    const held = table.index.of(actor).size;
+    const ofOthers = table.index.size - held;
+    const share = shareOf(limits.maxLocks, held + regions.length - 1) - ofOthers;
+    const most = Math.min(limits.maxLocksPerWriter, Math.max(share, 0));
+    const room = most - held;
     if (regions.length <= room) return undefined;
     const wanted = regions.filter((region) => !table.heldAt(actor, region));
-    return wanted.length > Math.max(room, 0) ? tooManyLocks(limits.maxLocksPerWriter) : undefined;
+    return wanted.length > Math.max(room, 0) ? tooManyLocks(most) : undefined;
   }
 
   #leaveLine(): void {

@@ -53,6 +53,11 @@ export class WaitQueue {
     return waiter;
   }
 
+  /** How many nodes a writer waits for. */
+  wantsOf(actor: Actor): number {
+    return this.#wants.of(actor).size;
+  }
+
   want(waiter: Waiter, regions: readonly Region[]): void {
     if (areSame(waiter.wants, regions)) return;
     const { actor } = waiter;

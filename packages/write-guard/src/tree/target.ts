@@ -8,6 +8,8 @@ export type Target = 'all' | 'none' | (string & {}) | TargetObject | readonly Ta
 export type TargetObject = Exclude<TargetPart, string>;
 
 const MAX_PATH_KEYS = 256;
+/** Of an id or a path. V8 hashes a longer string by its length alone, so lookups would turn linear. */
+const MAX_PLACE_CHARS = 16_000;
 
 /** Throws `Unresolvable`, since plain JavaScript can give anything. */
 export function regionsOf(target: Target): Region[] {
@@ -25,6 +27,14 @@ function regionOf(part: unknown): Region {
 }
 
 function placeOf(node: unknown): Place {
+  const place = anyPlaceOf(node);
+  if (place === null || place.length <= MAX_PLACE_CHARS) return place;
+  throw new Unresolvable(
+    `An id or a path has at most ${MAX_PLACE_CHARS} characters. Check that the params name the node.`,
+  );
+}
+
+function anyPlaceOf(node: unknown): Place {
   if (typeof node === 'string' && !isPath(node)) return node;
   const path = isObject(node) && 'path' in node ? node.path : undefined;
   if (Array.isArray(path) && path.length <= MAX_PATH_KEYS && path.every(isKey))

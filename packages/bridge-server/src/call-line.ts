@@ -1,0 +1,146 @@
+import type { AgentMessage, CohabitError } from '@cohabit/envelope-protocol';
+import type { AgentSession } from './agent-session.js';
+import type { AppSocket } from './app-socket.js';
+import type { PendingCall } from './call-table.js';
+import type { ConnectedApp } from './connected-app.js';
+import { weightOf } from './outbox.js';
+import { overloaded, pastDeadline } from './refusals.js';
+import { openedFor } from './splice.js';
+
+/** However full the line is, each agent may have this part of `maxUnsentBytes` in it. */
+const OWN_SHARE = 1 / 256;
+
+export interface Waiting {
+  readonly caller: AgentSession;
+  /** Undefined for a notification. */
+  readonly call: PendingCall | undefined;
+  /** As text, which can be measured and takes less room. */
+  readonly messageText: string;
+  readonly readOnly: true | undefined;
+  /** By the Bridge's clock. */
+  readonly deadline: number | undefined;
+}
+
+/**
+ * The calls that wait until their app is ready for them. Agents take turns, so one that floods
+ * delays only itself, and a call that is given up while it is here has never run.
+ */
+export class CallLine {
+  readonly #app: ConnectedApp;
+  /** In the order of their turns. */
+  readonly #lanes = new Map<AgentSession, Set<Waiting>>();
+  #bytes = 0;
+
+  constructor(app: ConnectedApp) {
+    this.#app = app;
+  }
+
+  get isEmpty(): boolean {
+    return this.#lanes.size === 0;
+  }
+
+  join(waiting: Waiting): void {
+    const { caller, call } = waiting;
+    const { socket } = this.#app;
+    const now = Date.now();
+    // Nobody can give up on a notification, and its sender may leave at once.
+    const mayGo = socket?.hasRoom && !this.#lanes.has(caller) && (!call || socket.isAwake(now));
+    if (mayGo) return this.#send(waiting, socket, now);
+
+    const bytes = weightOf(waiting.messageText);
+    const overload = this.#overloadOf(caller, bytes);
+    if (overload) return this.#dismiss(waiting, overload);
+    this.#lanes.set(caller, (this.#lanes.get(caller) ?? new Set()).add(waiting));
+    this.#count(caller, bytes);
+    if (call) call.waiting = waiting;
+    socket?.knock();
+  }
+
+  /** Sends as many as the app is ready for. */
+  advance(): void {
+    const { socket } = this.#app;
+    if (!socket || this.isEmpty) return;
+    const now = Date.now();
+    // A lane that goes to the back is met again in this same loop.
+    for (const [caller, lane] of this.#lanes) {
+      const [first] = lane;
+      if (!first || !socket.hasRoom || !socket.isAwake(now)) return socket.knock();
+      this.#remove(first);
+      if (this.#lanes.delete(caller)) this.#lanes.set(caller, lane);
+      this.#send(first, socket, now);
+    }
+  }
+
+  refuse(waiting: Waiting, error: CohabitError): void {
+    this.#remove(waiting);
+    this.#dismiss(waiting, error);
+  }
+
+  refuseAll(error: CohabitError): void {
+    for (const lane of this.#lanes.values()) for (const each of lane) this.refuse(each, error);
+  }
+
+  /** Drops the calls of an agent that has gone. */
+  left(caller: AgentSession): void {
+    for (const waiting of this.#lanes.get(caller) ?? []) {
+      this.#remove(waiting);
+      if (waiting.call) this.#app.calls.close(waiting.call);
+    }
+  }
+
+  #send(waiting: Waiting, socket: AppSocket, now: number): void {
+    const { caller, call, readOnly, deadline } = waiting;
+    if (deadline !== undefined && deadline < now) return this.#dismiss(waiting, pastDeadline());
+    const { aheadMs } = socket.clock;
+    const stamp: Omit<AgentMessage, 'message'> = {
+      type: 'agent_message',
+      agentId: caller.agentId,
+      sessionId: caller.sessionId,
+      readOnly,
+      sentAt: aheadMs === undefined ? undefined : now + aheadMs,
+      deadline: aheadMs === undefined || deadline === undefined ? undefined : deadline + aheadMs,
+    };
+    this.#app.memory?.noteCaller(caller);
+    const number = socket.sendCall(`${openedFor(stamp)}${waiting.messageText}}`);
+    if (!call) return;
+    call.socket = socket;
+    call.number = number;
+  }
+
+  #overloadOf(caller: AgentSession, bytes: number): CohabitError | undefined {
+    const { limits, waitingBytes } = caller.commons;
+    const { maxUnsentBytes, maxUnsentBytesInAll, maxCallsPerAgent } = limits;
+    if ((this.#lanes.get(caller)?.size ?? 0) >= maxCallsPerAgent)
+      return overloaded(
+        `${maxCallsPerAgent} of your messages wait for the app, which is the limit`,
+      );
+    if (caller.waitingBytes + bytes <= maxUnsentBytes * OWN_SHARE) return undefined;
+    if (!this.isEmpty && this.#bytes + bytes > maxUnsentBytes)
+      return overloaded(
+        `The app reads slowly, and at most ${maxUnsentBytes} bytes may wait for it`,
+      );
+    if (waitingBytes > 0 && waitingBytes + bytes > maxUnsentBytesInAll)
+      return overloaded('The Bridge holds all the waiting calls that it has room for');
+    return undefined;
+  }
+
+  #dismiss({ caller, call }: Waiting, error: CohabitError): void {
+    if (call) this.#app.calls.close(call);
+    caller.refuse(this.#app.id, call?.id, error);
+  }
+
+  #remove(waiting: Waiting): void {
+    const { caller, call } = waiting;
+    const lane = this.#lanes.get(caller);
+    if (!lane?.delete(waiting)) return;
+    if (lane.size === 0) this.#lanes.delete(caller);
+    this.#count(caller, -weightOf(waiting.messageText));
+    if (call) call.waiting = undefined;
+  }
+
+  #count(caller: AgentSession, bytes: number): void {
+    this.#bytes += bytes;
+    caller.waitingBytes += bytes;
+    caller.commons.waitingBytes += bytes;
+  }
+}

@@ -1,0 +1,82 @@
+import {
+  DEFAULT_DRAIN_MS,
+  DEFAULT_MAX_FRAME_BYTES,
+  listed,
+  MAX_TIMER_MS,
+  quoted,
+} from '@cohabit/envelope-protocol';
+
+export interface BridgeLimits {
+  maxFrameBytes: number;
+  /** Levels of objects and arrays in a frame from an agent. */
+  maxNesting: number;
+  maxCallsPerAgent: number;
+  /** Counts calls whose caller has left, since their ids stay reserved. */
+  maxCallsPerApp: number;
+  /** Sent to an app, and not yet read by it. Further calls wait here, where agents take turns. */
+  maxUnreadCalls: number;
+  /** Waiting for one socket. */
+  maxUnsentBytes: number;
+  /** Waiting for all sockets: once for calls, and once for all else. */
+  maxUnsentBytesInAll: number;
+  maxMissedHeartbeats: number;
+  maxConnections: number;
+  /** Of one agentId in one space. */
+  maxConnectionsPerAgent: number;
+  /** Sockets that are not admitted yet, or were refused and are not gone yet. */
+  maxHandshakes: number;
+  handshakeMs: number;
+  /** Of what an app announced, kept for agents that join later. */
+  maxCachedBytesPerApp: number;
+  /** Apps that free locks only when told, and whose callers are kept for their return. */
+  maxRememberedApps: number;
+  drainMs: number;
+}
+
+const MIB = 1024 * 1024;
+
+export const DEFAULT_BRIDGE_LIMITS: Readonly<BridgeLimits> = {
+  maxFrameBytes: DEFAULT_MAX_FRAME_BYTES,
+  maxNesting: 256,
+  maxCallsPerAgent: 4096,
+  maxCallsPerApp: 65_536,
+  maxUnreadCalls: 128,
+  maxUnsentBytes: 64 * MIB,
+  maxUnsentBytesInAll: 256 * MIB,
+  maxMissedHeartbeats: 2,
+  maxConnections: 32_768,
+  maxConnectionsPerAgent: 2048,
+  maxHandshakes: 4096,
+  handshakeMs: 10_000,
+  maxCachedBytesPerApp: MIB,
+  maxRememberedApps: 1024,
+  drainMs: DEFAULT_DRAIN_MS,
+};
+
+/** `JSON.stringify` overflows the stack a little above this. */
+const DEEPEST_NESTING = 2000;
+
+/** A misspelt limit is refused, since its owner would believe that it holds. */
+export function limitsOf(given: Partial<BridgeLimits> = {}): BridgeLimits {
+  const limits = { ...DEFAULT_BRIDGE_LIMITS };
+  for (const [name, value] of Object.entries(given)) {
+    if (!isLimit(name)) {
+      const names = listed(Object.keys(limits), Infinity);
+      throw new TypeError(`A Bridge has no limit ${quoted(name)}. Its limits are ${names}.`);
+    }
+    const most = name === 'maxNesting' ? DEEPEST_NESTING : MAX_TIMER_MS;
+    limits[name] = wholeNumber(name, value ?? limits[name], most);
+  }
+  return limits;
+}
+
+function isLimit(name: string): name is keyof BridgeLimits {
+  return Object.hasOwn(DEFAULT_BRIDGE_LIMITS, name);
+}
+
+/** Timers and `ws` both keep their numbers in 32 bits, and `ws` takes 0 for "no limit". */
+export function wholeNumber(name: string, value: number, most: number = MAX_TIMER_MS): number {
+  if (Number.isInteger(value) && value >= 1 && value <= most) return value;
+  const shown = typeof value === 'string' ? `the text ${quoted(value)}` : value;
+  throw new RangeError(`${name} is ${shown}. Give a whole number from 1 to ${most}.`);
+}

@@ -1,0 +1,9 @@
+/** What the Bridge needs of a socket. The first two are enough. */
+export interface PeerSocket {
+  send(text: string): void;
+  close(code: number, reason: string): void;
+  /** Whether it should be given no more for now. Its peer's `drained` ends that. */
+  isBackedUp?(): boolean;
+  /** Asks the other end for a sign of life. Its peer's `ponged` gets the number back. */
+  ping?(sentCalls: number): void;
+}

@@ -1,0 +1,43 @@
+import type { BridgeEvent } from '@cohabit/bridge-server';
+import { printable } from '@cohabit/envelope-protocol';
+import { pino } from 'pino';
+
+/** Past this, lines are dropped: a reader that stalls must not grow the Bridge. */
+const MAX_UNREAD_BYTES = 1024 * 1024;
+/** Strangers choose how often they are refused. */
+const MAX_REFUSALS_PER_SECOND = 20;
+
+export interface BridgeLog {
+  event(event: BridgeEvent): void;
+  note(message: string): void;
+}
+
+/** JSON lines on standard error. The first after a gap says how many were `skipped`. */
+export function bridgeLog(): BridgeLog {
+  const log = pino(
+    { base: undefined, hooks: { streamWrite: (line) => `${printable(line.trimEnd())}\n` } },
+    process.stderr,
+  );
+  let refusals = { second: 0, count: 0 };
+  let skipped = 0;
+
+  function isTooOften(): boolean {
+    const second = Math.floor(performance.now() / 1000);
+    if (second !== refusals.second) refusals = { second, count: 0 };
+    return ++refusals.count > MAX_REFUSALS_PER_SECOND;
+  }
+
+  function write(level: 'info' | 'warn', message: string, details?: object): void {
+    const hasRoom = process.stderr.writableLength <= MAX_UNREAD_BYTES;
+    if (hasRoom) log[level]({ ...details, skipped: skipped || undefined }, message);
+    skipped = hasRoom ? 0 : skipped + 1;
+  }
+
+  return {
+    event({ type, ...details }) {
+      if (type === 'refused' && isTooOften()) skipped++;
+      else write(type === 'refused' || type === 'app_unresponsive' ? 'warn' : 'info', type, details);
+    },
+    note: (message) => write('info', message),
+  };
+}

@@ -1,0 +1,43 @@
+import * as z from 'zod/mini';
+import { AgentDisconnected, ReadMethods } from './app-frames.js';
+import { frame } from './frame.js';
+import { JsonRpcCall, JsonRpcNotification, JsonRpcResponse } from './json-rpc.js';
+import { LinkFrame, Upkeep } from './link-frames.js';
+import { Writer } from './writer.js';
+
+const appWorkerId = z.string();
+
+export const CallFrame = z.object({
+  target: z.string().check(z.minLength(1)),
+  message: JsonRpcCall,
+  readOnly: z.optional(z.boolean()),
+  /** When the caller gives up unless it hears progress: milliseconds since 1970, by its own clock. */
+  deadline: z.optional(z.number()),
+});
+export type CallFrame = z.infer<typeof CallFrame>;
+
+export const AppMessage = frame('app_message', {
+  appWorkerId,
+  message: z.union([JsonRpcResponse, JsonRpcNotification]),
+});
+export type AppMessage = z.infer<typeof AppMessage>;
+
+/** As the Bridge of Neo.mjs sends it: around whatever the app said. */
+export const LooseAppMessage = z.extend(AppMessage, { message: z.unknown() });
+export type LooseAppMessage = z.infer<typeof LooseAppMessage>;
+
+export const AgentToBridge = z.union([CallFrame, Upkeep]);
+export type AgentToBridge = z.infer<typeof AgentToBridge>;
+
+export const BridgeToAgent = z.discriminatedUnion('type', [
+  ...LinkFrame.def.options,
+  AppMessage,
+  // The Bridge of Neo.mjs sends a null name for an app that gave none.
+  frame('app_connected', { appWorkerId, appName: z.nullable(z.string()) }),
+  frame('app_disconnected', { appWorkerId }),
+  z.extend(ReadMethods, { appWorkerId }),
+  frame('agent_connected', Writer.shape),
+  AgentDisconnected,
+  frame('presence_complete', {}),
+]);
+export type BridgeToAgent = z.infer<typeof BridgeToAgent>;

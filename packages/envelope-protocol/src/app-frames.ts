@@ -1,0 +1,33 @@
+import * as z from 'zod/mini';
+import { frame } from './frame.js';
+import { JsonRpcCall, JsonRpcNotification, JsonRpcResponse } from './json-rpc.js';
+import { LinkFrame, Upkeep } from './link-frames.js';
+import { Writer } from './writer.js';
+
+export const AgentMessage = frame('agent_message', {
+  ...Writer.shape,
+  message: JsonRpcCall,
+  readOnly: z.optional(z.boolean()),
+  /** When the Bridge sent it, by the app's own clock. Only for an app that answers heartbeats. */
+  sentAt: z.optional(z.number()),
+  /** When its caller gives up unless it hears progress, by the same clock. */
+  deadline: z.optional(z.number()),
+});
+export type AgentMessage = z.infer<typeof AgentMessage>;
+
+export const AgentDisconnected = frame('agent_disconnected', Writer.shape);
+export type AgentDisconnected = z.infer<typeof AgentDisconnected>;
+
+/** Lets a caller tell a read that timed out from a write whose outcome is unknown. */
+export const ReadMethods = frame('read_methods', { names: z.array(z.string()) });
+export type ReadMethods = z.infer<typeof ReadMethods>;
+
+export const AppToBridge = z.union([JsonRpcResponse, JsonRpcNotification, ReadMethods, Upkeep]);
+export type AppToBridge = z.infer<typeof AppToBridge>;
+
+export const BridgeToApp = z.discriminatedUnion('type', [
+  ...LinkFrame.def.options,
+  AgentMessage,
+  AgentDisconnected,
+]);
+export type BridgeToApp = z.infer<typeof BridgeToApp>;
