@@ -1,6 +1,3 @@
-import { mkdtempSync, rmSync } from 'node:fs';
-import { cpus, tmpdir } from 'node:os';
-import { join } from 'node:path';
 import { loadLocalKey } from '@cohabit/agent-client/node';
 import { fetchNeo, forkNeoBridge, forkRemote, NEO_VERSION } from '@cohabit/e2e';
 import type { BridgeProcess, Remote } from '@cohabit/e2e';
@@ -8,6 +5,7 @@ import { benchCoordination } from './coordination.js';
 import { benchFlatness } from './flatness.js';
 import { benchGuard } from './guard.js';
 import { benchInterfaces } from './interfaces.js';
+import { MACHINE, useScratchHome } from './machine.js';
 import { connectClients, connectPlainPeers } from './peers.js';
 import { benchRoundTrips, type Contender } from './round-trips.js';
 
@@ -15,11 +13,7 @@ async function contender(name: string, bridge: Remote<BridgeProcess>): Promise<C
   return { ...bridge, name, url: await bridge.api.listen(0) };
 }
 
-const home = mkdtempSync(join(tmpdir(), 'cohabit-bench-'));
-process.env.COHABIT_HOME = home;
-delete process.env.COHABIT_TOKEN;
-process.on('exit', () => rmSync(home, { recursive: true }));
-
+useScratchHome();
 fetchNeo();
 const pem = String(loadLocalKey().publicKey.export({ type: 'spki', format: 'pem' }));
 const bridges = [
@@ -27,10 +21,7 @@ const bridges = [
   await contender('Neo', await forkNeoBridge(pem)),
 ];
 
-const machine = `${cpus().length} cores of ${cpus()[0]?.model}`;
-console.log(
-  `Node ${process.version}, ${machine}, neo.mjs ${NEO_VERSION}. Ratios above 1 are in our favour.`,
-);
+console.log(`${MACHINE}, neo.mjs ${NEO_VERSION}. Ratios above 1 are in our favour.`);
 await benchRoundTrips('Round trips of plain JSON peers', bridges, connectPlainPeers);
 await benchRoundTrips('Guarded writes of our two clients', bridges, connectClients);
 await Promise.all(bridges.map((bridge) => bridge.kill()));

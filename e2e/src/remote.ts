@@ -5,6 +5,8 @@ import { createBirpc, type BirpcReturn } from 'birpc';
 export interface Remote<Api extends object> {
   api: BirpcReturn<Api>;
   kill: () => Promise<void>;
+  /** Resolves, with the end of its log, if it ends other than by `kill`. */
+  crashed: Promise<string>;
 }
 
 /** Runs a script that calls `serveRemote` in a process of its own. */
@@ -24,7 +26,10 @@ export async function forkRemote<Api extends object>(
     {},
     { post: (data) => child.send(data), on: (listener) => void child.on('message', listener) },
   );
-  return { api, kill: () => stop(child, 'SIGKILL') };
+  const crashed = new Promise<string>((resolve) =>
+    child.once('close', () => child.killed || resolve(log)),
+  );
+  return { api, kill: () => stop(child, 'SIGKILL'), crashed };
 }
 
 export function serveRemote(api: object): void {

@@ -281,3 +281,15 @@ describe('after a gap', () => {
     expect(reloaded.state.count).toBe(0);
   });
 });
+
+test('while one agent holds a card, clearing the board is a conflict that names it', async () => {
+  const { url } = await startBridge();
+  await startBoard(url);
+  const [ada, bob] = [await join(url, 'ada'), await join(url, 'bob')];
+  await ada.call('board', 'rename_card', { id: 'card-1', title: 'Mine' });
+
+  const { reason, data, message } = await failureOf(bob.call('board', 'clear_board'));
+
+  expect([reason, data.holder, data.node]).toEqual(['conflict', writerOf(ada), 'card-1']);
+  expect(message).toContain('ada');
+});

@@ -7,10 +7,13 @@ import {
   BridgeToApp,
   ERROR_CODES,
   LinkFrame,
+  Upkeep,
 } from '@cohabit/envelope-protocol';
 import { COMMAND_FILE, hostConfig } from '@cohabit/cli/host-config';
+import { DEFAULT_BRIDGE_LIMITS } from '@cohabit/bridge-server';
 import ts from 'typescript';
 import { expect, test, vi } from 'vitest';
+import { DEFAULT_APP_LIMITS } from '../../packages/app-client/dist/limits.js';
 import { browserTest, openPage } from './support/browser.js';
 import { mcpHost } from './support/mcp.js';
 import { builtSite } from './support/sites.js';
@@ -84,19 +87,16 @@ test('every example also compiles as strict TypeScript', () => {
   expect(typeErrors(Object.fromEntries(sources))).toEqual([]);
 });
 
-test.for(Object.entries({ AgentToBridge, BridgeToApp, AppToBridge, BridgeToAgent, LinkFrame }))(
-  'the frames shown for %s are valid, and have no field that it lacks',
-  ([union, schema]) => {
-    const block = pages
-      .flatMap(({ blocks }) => blocks)
-      .find(({ kind }) => kind === `jsonl ${union}`);
-    const frames = (block?.code ?? '')
-      .trim()
-      .split('\n')
-      .map((line) => JSON.parse(line));
-    expect(frames.map((frame) => schema.parse(frame))).toEqual(frames);
-  },
-);
+test.for(
+  Object.entries({ AgentToBridge, BridgeToApp, AppToBridge, BridgeToAgent, LinkFrame, Upkeep }),
+)('the frames shown for %s are valid, and have no field that it lacks', ([union, schema]) => {
+  const block = pages.flatMap(({ blocks }) => blocks).find(({ kind }) => kind === `jsonl ${union}`);
+  const frames = (block?.code ?? '')
+    .trim()
+    .split('\n')
+    .map((line) => JSON.parse(line));
+  expect(frames.map((frame) => schema.parse(frame))).toEqual(frames);
+});
 
 const RENDER_APP = `
   import { StrictMode } from 'react';
@@ -159,6 +159,25 @@ test('the table of errors has every reason, with its code', () => {
     Number(code),
   ]);
   expect(Object.fromEntries(rows)).toEqual(ERROR_CODES);
+});
+
+test('the tables of limits have every limit, with its default', () => {
+  const text = readFileSync(join(REPOSITORY, 'docs/limits.md'), 'utf8');
+  const units: Record<string, number> = {
+    s: 1000,
+    minutes: 60_000,
+    hour: 3_600_000,
+    Mi: 2 ** 20,
+    MiB: 2 ** 20,
+  };
+  const rows = Array.from(
+    text.matchAll(/^\| `(\w+)` \| ([\d,]+) ?(\w*) \|/gm),
+    ([, name, count = '', unit = '']) => [
+      name,
+      Number(count.replaceAll(',', '')) * (units[unit] ?? 1),
+    ],
+  );
+  expect(Object.fromEntries(rows)).toEqual({ ...DEFAULT_BRIDGE_LIMITS, ...DEFAULT_APP_LIMITS });
 });
 
 test('every link between files leads somewhere', () => {

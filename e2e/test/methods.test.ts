@@ -263,3 +263,17 @@ describe('results and failures', () => {
     expect((await agent.call('app', 'echo', { text })) === text).toBe(true);
   });
 });
+
+test('an app with more reads than a frame can name still connects, and all count as writes', async () => {
+  const { app, agent } = await startTrio({ limits: { maxFrameBytes: 2000 } });
+  app.read('hang', { run: () => new Promise(() => {}) });
+  await agent.call('app', 'cohabit.locks');
+  const reasonOfTimeout = async () =>
+    (await failureOf(agent.call('app', 'hang', {}, { timeoutMs: 200 }))).reason;
+  expect(await reasonOfTimeout()).toBe('timeout');
+
+  for (let n = 0; n < 200; n++) app.read(`read_number_${n}`, { run: () => n });
+
+  expect(await agent.call('app', 'read_number_7')).toBe(7);
+  expect(await reasonOfTimeout()).toBe('outcome_unknown');
+});

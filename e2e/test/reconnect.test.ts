@@ -306,3 +306,22 @@ test('once all is closed, nothing keeps the process alive, and a closed client s
     stderr: '',
   });
 });
+
+test('a closed app is collected, with its keys and its history', async () => {
+  const script = `
+    import { AppClient } from '@cohabit/app-client';
+    let app = new AppClient({ name: 'app' });
+    let data = {};
+    const weak = new WeakRef(data);
+    app.write('set', ((kept) => ({ target: () => 'a', run: () => kept, prepareUndo: () => () => kept }))(data));
+    await app.handleRequest('set', {}, { agentId: 'a', sessionId: 's' }, { idempotencyKey: 'key' });
+    await app.close();
+    app = data = undefined;
+    await new Promise(setImmediate);
+    gc();
+    console.log(weak.deref());`;
+  const { stdout } = await node(['--expose-gc', '--input-type=module', '-e', script], {
+    cwd: REPOSITORY,
+  }).ended;
+  expect(stdout).toBe('undefined\n');
+});

@@ -78,7 +78,13 @@ export async function hostOn(
         use('write', { method, params, ...more }),
     };
   }
-  return { client, tool, join };
+  const stop = (signal: NodeJS.Signals) => {
+    const { transport } = client;
+    if (!(transport instanceof StdioClientTransport && transport.pid))
+      throw new Error('It has no process.');
+    process.kill(transport.pid, signal);
+  };
+  return { client, tool, join, stop };
 }
 
 async function connected(to: Parameters<typeof hostOn>[0], kind: Kind['client']) {

@@ -158,7 +158,10 @@ export class PendingCalls {
     this.#remove(pending);
     pending.reject(error);
     const params: CancelParams = { id };
-    connection.send({ target: call.target, message: { jsonrpc: '2.0', method: CANCEL, params } });
+    connection.trySend({
+      target: call.target,
+      message: { jsonrpc: '2.0', method: CANCEL, params },
+    });
   }
 
   #remove(pending: Pending): void {

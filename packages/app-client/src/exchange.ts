@@ -75,7 +75,10 @@ export class Exchange implements Caller {
     try {
       this.#answer(error.toResponse(this.id));
     } catch (cause) {
-      this.#answer(unsendable('The call failed, and its error', cause).toResponse(this.id));
+      this.#isAnswered = true;
+      this.connection?.trySend(
+        unsendable('The call failed, and its error', cause).toResponse(this.id),
+      );
     }
   }
 

@@ -17,7 +17,9 @@ export class ReadAnnouncer {
   announce(names: string[] = this.#methods.readNames()): void {
     const { connection } = this.#link;
     this.#announced = new Set(names);
-    if (connection?.isCohabit) connection.send({ type: 'read_methods', names });
+    // With too many to send, all count as writes, which is safe.
+    for (const told of connection?.isCohabit ? [names, []] : [])
+      if (connection?.trySend({ type: 'read_methods', names: told })) return;
   }
 
   /** A component registers its methods again at every render, which must cost no frame. */

@@ -1,5 +1,5 @@
 import * as fc from 'fast-check';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { Hold } from '../../write-guard/dist/hold.js';
 import { Lease } from '../../write-guard/dist/locks/lease.js';
 import { LockTable } from '../../write-guard/dist/locks/lock-table.js';
@@ -14,6 +14,7 @@ import { History } from '../dist/writes/history.js';
 import { commandArbitrary } from './model/commands.js';
 import type { Rule } from './model/oracle.js';
 import { Simulation } from './model/simulation.js';
+import { disable } from './support/sabotage.js';
 
 const MEAN_STEPS_PER_RUN = 60;
 const steps = Number(process.env.MODEL_STEPS ?? 60_000);
@@ -67,13 +68,6 @@ test('random agents and a person keep every rule', { timeout: 90_000 + steps }, 
   ];
   expect(events.filter((event) => (tally[event] ?? 0) < steps / 2000)).toEqual([]);
 });
-
-const disable = (owner: object, method: string, result?: unknown) => () => {
-  const original = Reflect.get(owner, method);
-  expect(original).toBeTypeOf('function');
-  Reflect.set(owner, method, () => result);
-  onTestFinished(() => void Reflect.set(owner, method, original));
-};
 
 const sabotages: [string, Rule, () => unknown][] = [
   ['no lock is in the way', 'overlap', disable(LockTable.prototype, 'blockerOf')],

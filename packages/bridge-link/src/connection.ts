@@ -108,6 +108,16 @@ export class Connection<Outgoing> {
     this.#socket.send(text);
   }
 
+  /** For a frame whose failure no caller could be told of. */
+  trySend(frame: Outgoing | Upkeep): boolean {
+    try {
+      this.send(frame);
+      return true;
+    } catch {
+      return false;
+    }
+  }
+
   /** Sends what is queued now, though the caller goes on without yielding. */
   flush(): void {
     this.#socket.flush?.();
@@ -139,7 +149,7 @@ export class Connection<Outgoing> {
   #handle(frame: LinkFrame): void {
     if (frame.type === 'heartbeat') {
       const { type, sentAt, sentCalls } = frame;
-      this.send({ type, sentAt, sentCalls, now: Date.now() });
+      this.trySend({ type, sentAt, sentCalls, now: Date.now() });
       return this.flush();
     }
     if (frame.type === 'renewal_refused' || frame.type === 'protocol_error') {

@@ -4,10 +4,8 @@ import type { Grant } from './grant.js';
 import { Peer, type Dial } from './peer.js';
 import type { PeerSocket } from './peer-socket.js';
 
-/** An app that spoke this recently counts as awake. */
+/** An app that spoke this recently counts as awake, so calls in quick succession need no question. */
 const AWAKE_MS = 10;
-/** Far away it counts for longer, or every call of a script would cost a second round trip. */
-const AWAKE_TRIPS = 4;
 
 /** What an app said about itself as it dialled. */
 export interface AppDial extends Dial {
@@ -43,14 +41,13 @@ export class AppSocket extends Peer<BridgeToApp> {
   /** A call that went into a frozen page could no longer be taken back. */
   isAwake(now: number): boolean {
     if (!this.pulse.answersHeartbeats) return true;
-    const { aheadMs, shortestTripMs } = this.clock;
-    const quietMs = Math.abs(now - this.#heardAt);
-    return aheadMs !== undefined && quietMs <= AWAKE_MS + AWAKE_TRIPS * shortestTripMs;
+    return this.clock.aheadMs !== undefined && Math.abs(now - this.#heardAt) <= AWAKE_MS;
   }
 
   /** Has the app show that it is awake and how far it has read, unless it was asked already. */
   knock(): void {
-    if (this.#isAsking) return;
+    // A socket that is backed up tells when it has drained, and questions would only add to it.
+    if (this.#isAsking || !this.outbox.hasRoom) return;
     this.#isAsking = true;
     this.pulse.ask();
   }

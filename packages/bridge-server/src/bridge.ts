@@ -148,7 +148,8 @@ export class Bridge {
     const unmounting = this.#stopAdmitting();
     const hasWork = (): boolean =>
       backlog.bytes > 0 || [...this.#spaces.values()].some((space) => space.hasWork());
-    while (hasWork() && performance.now() < endsAt) await new Promise((resolve) => setTimeout(resolve, DRAIN_POLL_MS));
+    while (hasWork() && performance.now() < endsAt)
+      await new Promise((resolve) => setTimeout(resolve, DRAIN_POLL_MS));
     await Promise.all([this.close(), unmounting]);
   }
 

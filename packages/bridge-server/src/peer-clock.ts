@@ -4,7 +4,6 @@ import type { HeartbeatAnswer } from '@cohabit/envelope-protocol';
 export class PeerClock {
   /** The least by which it can be ahead. Undefined until it has told its time. */
   aheadMs: number | undefined;
-  shortestTripMs = Infinity;
 
   /** The peer read its clock at some time between `sentAt` and now, so a late answer misleads no one. */
   note({ sentAt, now: peerTime }: HeartbeatAnswer): void {
@@ -13,6 +12,5 @@ export class PeerClock {
     const known = this.aheadMs ?? least;
     // Outside that span, one of the clocks was set, or has drifted.
     this.aheadMs = known > most ? least : Math.max(known, least);
-    this.shortestTripMs = Math.min(this.shortestTripMs, Math.max(0, now - sentAt));
   }
 }

@@ -36,7 +36,8 @@ export function bridgeLog(): BridgeLog {
   return {
     event({ type, ...details }) {
       if (type === 'refused' && isTooOften()) skipped++;
-      else write(type === 'refused' || type === 'app_unresponsive' ? 'warn' : 'info', type, details);
+      else
+        write(type === 'refused' || type === 'app_unresponsive' ? 'warn' : 'info', type, details);
     },
     note: (message) => write('info', message),
   };

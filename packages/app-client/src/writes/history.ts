@@ -1,6 +1,7 @@
 import { CohabitError, writerKey, type Writer } from '@cohabit/envelope-protocol';
 import type { Clock } from '@cohabit/write-guard';
 import type { AppLimits } from '../limits.js';
+import { Retention } from './retention.js';
 import type { Step } from './transaction.js';
 
 /** What one undo takes back: a write, or a whole transaction. */
@@ -102,22 +103,23 @@ function nothingTo(verb: 'undo' | 'redo'): CohabitError {
 /** Every writer's stacks. Those of one that has left are kept a while, for the person. */
 export class History {
   readonly #stacks = new Map<string, Stacks>();
-  /** What cancels each one's expiry, oldest first. */
-  readonly #departed = new Map<string, () => void>();
+  readonly #departed: Retention;
   readonly #limits: AppLimits;
-  readonly #clock: Clock;
 
   constructor(limits: AppLimits, clock: Clock) {
     this.#limits = limits;
-    this.#clock = clock;
+    const terms = { maxSize: limits.maxDepartedWriters, forMs: limits.retentionMs, clock };
+    this.#departed = new Retention(terms, (key) => this.#drop(key));
   }
 
   all(): Stacks[] {
+    this.#departed.expire();
     return [...this.#stacks.values()];
   }
 
   /** For a writer without history, empty stacks that are not kept. */
   peek(writer: Writer): Stacks {
+    this.#departed.expire();
     return this.#stacks.get(writerKey(writer)) ?? new Stacks(writer, this.#limits);
   }
 
@@ -126,7 +128,7 @@ export class History {
     const stacks = this.#stacks.get(key) ?? new Stacks(writer, this.#limits);
     this.#stacks.set(key, stacks);
     // The Bridge of Neo.mjs gives an agent that returns the same stamp.
-    this.#cancelExpiry(key);
+    this.#departed.delete(key);
     return stacks;
   }
 
@@ -134,24 +136,13 @@ export class History {
     const key = writerKey(writer);
     const stacks = this.#stacks.get(key);
     stacks?.dropRedos();
-    if (!stacks?.done.length) return this.#drop(key);
-    if (this.#departed.has(key)) return;
-    this.#departed.set(
-      key,
-      this.#clock.after(this.#limits.retentionMs, () => this.#drop(key)),
-    );
-    const [oldest] = this.#departed.keys();
-    if (oldest && this.#departed.size > this.#limits.maxDepartedWriters) this.#drop(oldest);
+    if (stacks?.done.length) this.#departed.add(key);
+    else this.#drop(key);
   }
 
   #drop(key: string): void {
     this.#stacks.get(key)?.seal('its writer left too long ago');
     this.#stacks.delete(key);
-    this.#cancelExpiry(key);
-  }
-
-  #cancelExpiry(key: string): void {
-    this.#departed.get(key)?.();
     this.#departed.delete(key);
   }
 }

@@ -4,12 +4,11 @@ import type { Clock } from '@cohabit/write-guard';
 import { unsendable } from '../exchange.js';
 import type { AppLimits } from '../limits.js';
 import { failureOf, type Request } from '../request.js';
+import { Retention } from './retention.js';
 
 interface Kept {
-  readonly at: number;
   /** Undefined once it has made room for others. The key itself stays, so nothing runs twice. */
   texts: { call: string; outcome: string } | undefined;
-  readonly cancelExpiry: () => void;
 }
 
 /** Covers the time that a repeat spends on its way, which its `agoMs` leaves out. */
@@ -20,6 +19,7 @@ export class IdempotencyKeys {
   readonly #running = new Map<string, Promise<unknown>>();
   readonly #kept = new Map<string, Kept>();
   readonly #withTexts = new Set<Kept>();
+  readonly #retention: Retention;
   readonly #appId: string;
   readonly #limits: AppLimits;
   readonly #clock: Clock;
@@ -30,9 +30,12 @@ export class IdempotencyKeys {
     this.#appId = appId;
     this.#limits = limits;
     this.#clock = clock;
+    const terms = { maxSize: limits.maxIdempotencyKeys, forMs: limits.retentionMs, clock };
+    this.#retention = new Retention(terms, (key, keptAt) => this.#forget(key, keptAt));
   }
 
   get size(): number {
+    this.#retention.expire();
     return this.#kept.size + this.#running.size;
   }
 
@@ -49,6 +52,7 @@ export class IdempotencyKeys {
     const callText = JSON.stringify([name, sent], withSortedKeys);
     while (this.#running.has(key)) await this.#running.get(key)?.catch(() => undefined);
 
+    this.#retention.expire();
     const kept = this.#kept.get(key);
     if (kept?.texts) return replay(kept.texts, callText, request);
     if (kept) throw unknownOutcome('The call ran before, but its outcome is no longer kept');
@@ -77,14 +81,13 @@ export class IdempotencyKeys {
   }
 
   #keep(key: string, call: string, outcome: Outcome): void {
-    const { retentionMs, maxIdempotencyKeys, maxKeptChars } = this.#limits;
+    const { maxKeptChars } = this.#limits;
     const texts = { call, outcome: textOf(outcome) };
-    const cancelExpiry = this.#clock.after(retentionMs, () => this.#forget(key));
-    const kept: Kept = { at: this.#clock.now(), texts, cancelExpiry };
+    const kept: Kept = { texts };
     this.#kept.set(key, kept);
     this.#withTexts.add(kept);
     this.#chars += call.length + texts.outcome.length;
-    if (this.#kept.size > maxIdempotencyKeys) this.#forget(this.#kept.keys().next().value ?? key);
+    this.#retention.add(key);
     if (this.#chars <= maxKeptChars) return;
     for (const oldest of this.#withTexts) {
       this.#dropTexts(oldest);
@@ -92,13 +95,12 @@ export class IdempotencyKeys {
     }
   }
 
-  #forget(key: string): void {
+  #forget(key: string, keptAt: number): void {
     const kept = this.#kept.get(key);
     if (!kept) return;
     this.#kept.delete(key);
     this.#dropTexts(kept);
-    kept.cancelExpiry();
-    this.#forgottenUpTo = kept.at;
+    this.#forgottenUpTo = keptAt;
   }
 
   #dropTexts(kept: Kept): void {

@@ -1,0 +1,12 @@
+import type { OpenSocket } from '../../../packages/bridge-link/src/platform.js';
+
+/** Stands in for bridge-link's platform, so that both clients dial whatever a test plugs in. */
+export const plug: { open?: OpenSocket } = {};
+
+export const environment = {};
+export const isWorthDialling = () => Promise.resolve(true);
+export const otherCauses = () => '';
+export const openSocket: OpenSocket = (...dial) => {
+  if (!plug.open) throw new Error('No network is plugged in.');
+  return plug.open(...dial);
+};
