@@ -224,3 +224,34 @@ test('agent-client gives overloaded past its calls in flight, and goes on', asyn
   finish.open('done');
   expect([await first, await agent.call('app', 'slow')]).toEqual(['done', 'done']);
 });
+
+test('an app that reads fast and answers slowly is not filled with params', async () => {
+  const { url } = await startBridge({ limits: { maxCallBytesPerApp: 3.5 * MIB } });
+  const [app, agent] = [await startApp(url), await join(url)];
+  const finish = gate<string>();
+  app.read('slow', { run: () => finish.opened });
+  const call = () => agent.call('app', 'slow', { text: MEGABYTE });
+  const fitting = [call(), call(), call()];
+
+  expect((await failureOf(call())).reason).toBe('overloaded');
+
+  finish.open('done');
+  expect([...(await Promise.all(fitting)), await call()]).toEqual(['done', 'done', 'done', 'done']);
+});
+
+test('notifications whose handlers have not ended are bounded in the app', async () => {
+  const { url } = await startBridge();
+  const onError = vi.fn();
+  const app = await startApp(url, { limits: { maxNotifications: 2 }, onError });
+  const agent = await rawAgent(url);
+  const finish = gate();
+  const run = vi.fn(() => finish.opened);
+  app.read('slow', { run });
+
+  for (let n = 0; n < 3; n++) agent.call('app', undefined, 'slow');
+  await expect.poll(() => onError.mock.calls).toMatchObject([[{ reason: 'overloaded' }]]);
+  finish.open();
+  agent.call('app', undefined, 'slow');
+
+  await expect.poll(() => run.mock.calls).toHaveLength(3);
+});

@@ -8,8 +8,8 @@ import type { SoakedBridge } from './bridge.js';
 const HEAP_MB = 256;
 const MIB = 1024 * 1024;
 const ROUND_MS = 30_000;
-/** By which the last third's live memory may exceed the middle third's. */
-const MAX_GROWTH_BYTES = 2 * MIB;
+/** The share by which the last third's live memory may exceed the middle third's. */
+const MAX_GROWTH = 0.05;
 const NAMES = ['Bridge', 'Apps', 'Agents'];
 
 const seconds = Number(process.argv[2] ?? 600);
@@ -61,13 +61,15 @@ for (let round = 1; round <= rounds; round++) {
   ]);
 }
 
-const third = Math.floor(rounds / 3);
+// Over fewer rounds, chance moves a mean by more than that.
+const third = rounds >= 15 ? Math.floor(rounds / 3) : 0;
 for (const [index, name] of third > 0 ? NAMES.entries() : []) {
   const mean = (samples: number[][]): number =>
     samples.reduce((sum, sample) => sum + (sample[index] ?? 0), 0) / third;
-  const growth = mean(live.slice(-third)) - mean(live.slice(-2 * third, -third));
+  const middle = mean(live.slice(-2 * third, -third));
+  const growth = mean(live.slice(-third)) - middle;
   console.log(`${name}: ${figure(growth / MIB)} MiB from the middle third to the last.`);
-  if (growth > MAX_GROWTH_BYTES) faults.push(`${name}: memory grows.`);
+  if (growth > middle * MAX_GROWTH) faults.push(`${name}: memory grows.`);
 }
 const { deaf = 0, refused = 0 } = await bridge.api.events();
 console.log(`${deaf} agents were closed for not reading, and ${refused} dials refused.`);

@@ -18,6 +18,15 @@ async function askMuch(url: string, calls: number, size: number): Promise<WebSoc
   return socket;
 }
 
+async function neverRead(url: string): Promise<void> {
+  const socket = await askMuch(url, 1000, 100_000);
+  socket.pause();
+  // Only a write shows that the other end has gone.
+  const probing = setInterval(() => socket.ping(), 100);
+  await new Promise((resolve) => socket.on('close', resolve));
+  clearInterval(probing);
+}
+
 /** Each misbehaves once, and vanishes without a goodbye. */
 export const RUDE_PEERS: readonly ((url: string) => Promise<unknown>)[] = [
   async function flooder(url) {
@@ -25,14 +34,8 @@ export const RUDE_PEERS: readonly ((url: string) => Promise<unknown>)[] = [
     await sleep(200);
     socket.terminate();
   },
-  async function deaf(url) {
-    const socket = await askMuch(url, 1000, 100_000);
-    socket.pause();
-    // Only a write shows that the other end has gone.
-    const probing = setInterval(() => socket.ping(), 100);
-    await new Promise((resolve) => socket.on('close', resolve));
-    clearInterval(probing);
-  },
+  // Together they ask for more than the Bridge's heap.
+  (url) => Promise.all([url, url, url, url].map(neverRead)),
   (url) => Promise.all(Array.from({ length: 50 }, () => once(dial(url, 'a.b.c'), 'close'))),
   async function silent(url) {
     const port = Number(new URL(url).port);

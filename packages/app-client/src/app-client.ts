@@ -92,7 +92,8 @@ export class AppClient {
     ));
     this.#announcer = new ReadAnnouncer(link, methods);
     const handle: Reception['handle'] = (...request) => this.handleRequest(...request);
-    this.#reception = { link, callers, methods, coordinator, handle, onError };
+    const notificationRoom = settings.limits.maxNotifications;
+    this.#reception = { link, callers, methods, coordinator, notificationRoom, handle, onError };
   }
 
   get connected(): boolean {

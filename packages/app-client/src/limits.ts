@@ -1,6 +1,8 @@
 import { DEFAULT_GUARD_LIMITS, type GuardLimits } from '@cohabit/write-guard';
 
 export interface AppLimits extends GuardLimits {
+  /** Whose handlers have not ended. Nothing answers them, so a Bridge cannot count them. */
+  maxNotifications: number;
   maxTransactionCalls: number;
   /** Per writer. */
   maxUndoSteps: number;
@@ -15,6 +17,7 @@ export interface AppLimits extends GuardLimits {
 
 export const DEFAULT_APP_LIMITS: Readonly<AppLimits> = {
   ...DEFAULT_GUARD_LIMITS,
+  maxNotifications: 4096,
   maxTransactionCalls: 10_000,
   maxUndoSteps: 100,
   maxDepartedWriters: 100,

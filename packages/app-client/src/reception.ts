@@ -23,6 +23,8 @@ export interface Reception {
   readonly callers: Callers;
   readonly methods: MethodTable;
   readonly coordinator: LazyCoordinator;
+  /** How many more notifications may run at once. */
+  notificationRoom: number;
   handle(method: string, params: unknown, context: CallContext | null): Promise<unknown>;
   onError(error: CohabitError): void;
 }
@@ -44,7 +46,14 @@ export function receive(frame: unknown, reception: Reception): void {
     return callers.cancel(jsonrpc.params, context, connection);
   const exchange = new Exchange(jsonrpc.id, context, connection);
   exchange.terms = termsOf(frame);
-  void serve(jsonrpc, exchange, reception);
+  if (jsonrpc.id !== undefined) return void serve(jsonrpc, exchange, reception);
+  if (reception.notificationRoom < 1) {
+    const message =
+      'Too many notifications are running, so one was dropped. Send requests instead.';
+    return reception.onError(new CohabitError('overloaded', message));
+  }
+  reception.notificationRoom--;
+  void serve(jsonrpc, exchange, reception).finally(() => reception.notificationRoom++);
 }
 
 async function serve(

@@ -12,6 +12,8 @@ export interface PendingCall {
   readonly id: RequestId;
   /** As the app knows it. */
   readonly wireId: RequestId;
+  /** The length of the frame that brought it. */
+  readonly bytes: number;
   /** Its place in line, until it is sent. */
   waiting: Waiting | undefined;
   /** The socket that carried it, and its number there. */
@@ -28,6 +30,7 @@ export class CallTable {
   readonly #calls = new Map<RequestId, PendingCall>();
   readonly #app: ConnectedApp;
   #swaps = 0;
+  #bytes = 0;
 
   constructor(app: ConnectedApp) {
     this.#app = app;
@@ -37,7 +40,11 @@ export class CallTable {
     return this.#calls.size;
   }
 
-  open(caller: AgentSession, id: RequestId): PendingCall {
+  get bytes(): number {
+    return this.#bytes;
+  }
+
+  open(caller: AgentSession, id: RequestId, bytes: number): PendingCall {
     let wireId = id;
     while (this.#calls.has(wireId) || this.#app.memory?.unansweredIds.has(wireId)) {
       wireId = `cohabit-${++this.#swaps}`;
@@ -47,12 +54,14 @@ export class CallTable {
       caller,
       id,
       wireId,
+      bytes,
       waiting: undefined,
       socket: undefined,
       number: 0,
       isCancelled: false,
     };
     this.#calls.set(wireId, call);
+    this.#bytes += bytes;
     caller.calls.add(call);
     return call;
   }
@@ -69,7 +78,7 @@ export class CallTable {
   }
 
   close(call: PendingCall): void {
-    this.#calls.delete(call.wireId);
+    if (this.#calls.delete(call.wireId)) this.#bytes -= call.bytes;
     call.caller?.calls.delete(call);
   }
 

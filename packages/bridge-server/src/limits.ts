@@ -1,3 +1,4 @@
+import { getHeapStatistics } from 'node:v8';
 import {
   DEFAULT_DRAIN_MS,
   DEFAULT_MAX_FRAME_BYTES,
@@ -13,6 +14,8 @@ export interface BridgeLimits {
   maxCallsPerAgent: number;
   /** Counts calls whose caller has left, since their ids stay reserved. */
   maxCallsPerApp: number;
+  /** Of those calls, whose params the app may have to keep. */
+  maxCallBytesPerApp: number;
   /** Sent to an app, and not yet read by it. Further calls wait here, where agents take turns. */
   maxUnreadCalls: number;
   /** Waiting for one socket. */
@@ -40,6 +43,7 @@ export const DEFAULT_BRIDGE_LIMITS: Readonly<BridgeLimits> = {
   maxNesting: 256,
   maxCallsPerAgent: 4096,
   maxCallsPerApp: 65_536,
+  maxCallBytesPerApp: 128 * MIB,
   maxUnreadCalls: 128,
   maxUnsentBytes: 64 * MIB,
   maxUnsentBytesInAll: 256 * MIB,
@@ -59,6 +63,8 @@ const DEEPEST_NESTING = 2000;
 /** A misspelt limit is refused, since its owner would believe that it holds. */
 export function limitsOf(given: Partial<BridgeLimits> = {}): BridgeLimits {
   const limits = { ...DEFAULT_BRIDGE_LIMITS };
+  const quarterOfHeap = Math.floor(getHeapStatistics().heap_size_limit / 4);
+  limits.maxUnsentBytesInAll = Math.min(limits.maxUnsentBytesInAll, quarterOfHeap);
   for (const [name, value] of Object.entries(given)) {
     if (!isLimit(name)) {
       const names = listed(Object.keys(limits), Infinity);

@@ -22,7 +22,7 @@ const FastCallFrame = compiled(CallFrame);
 
 /** A frame's target, and its message's id and method, lie within these. */
 const ENVELOPE_LEVELS = 2;
-/** An agent with fewer calls in flight may also use the part of an app's limit that others may not. */
+/** An agent with fewer calls in flight may also use the part of an app's limits that others may not. */
 const FEW_CALLS = 16;
 const SHARE_FOR_BUSY_AGENTS = 3 / 4;
 
@@ -36,7 +36,7 @@ export function relayToApp(agent: AgentSession, text: string): void {
   if (frame instanceof CohabitError) return agent.refuse('', null, frame);
   if (isTooDeep) return refuseUnread(agent, frame, tooDeep(maxNesting));
   if (matches(FastCallFrame, frame)) {
-    const refusal = forward(agent, frame);
+    const refusal = forward(agent, frame, text.length);
     if (refusal) agent.refuse(echoed(frame.target), frame.message.id, refusal);
   } else if (matches(Upkeep, frame)) {
     agent.keepUp(frame);
@@ -45,7 +45,7 @@ export function relayToApp(agent: AgentSession, text: string): void {
   }
 }
 
-function forward(agent: AgentSession, frame: CallFrame): CohabitError | void {
+function forward(agent: AgentSession, frame: CallFrame, bytes: number): CohabitError | void {
   const { message } = frame;
   if (message.method === CANCEL) return forwardCancel(agent, frame);
   if (agent.commons.isDraining) return shuttingDown();
@@ -62,9 +62,9 @@ function forward(agent: AgentSession, frame: CallFrame): CohabitError | void {
   }
   if (app.socket?.pulse.isStalled) return unresponsive(app);
 
-  const overload = message.id !== undefined && overloadOf(agent, app);
+  const overload = message.id !== undefined && overloadOf(agent, app, bytes);
   if (overload) return overload;
-  const call = message.id === undefined ? undefined : app.calls.open(agent, message.id);
+  const call = message.id === undefined ? undefined : app.calls.open(agent, message.id, bytes);
   if (call) message.id = call.wireId;
   const deadline =
     frame.deadline === undefined ? undefined : frame.deadline - (agent.clock.aheadMs ?? 0);
@@ -87,13 +87,21 @@ function forwardCancel(agent: AgentSession, { target, message }: CallFrame): Coh
   }
 }
 
-function overloadOf(agent: AgentSession, app: ConnectedApp): CohabitError | undefined {
-  const { maxCallsPerAgent, maxCallsPerApp } = agent.commons.limits;
+function overloadOf(
+  agent: AgentSession,
+  app: ConnectedApp,
+  bytes: number,
+): CohabitError | undefined {
+  const { maxCallsPerAgent, maxCallsPerApp, maxCallBytesPerApp } = agent.commons.limits;
   if (agent.calls.size >= maxCallsPerAgent)
     return overloaded(`You have ${maxCallsPerAgent} calls in flight, which is the limit`);
   const share = agent.calls.size < FEW_CALLS ? 1 : SHARE_FOR_BUSY_AGENTS;
   if (app.calls.size >= maxCallsPerApp * share)
     return overloaded(`The app has ${app.calls.size} unanswered calls, which is too many`);
+  if (app.calls.size > 0 && app.calls.bytes + bytes > maxCallBytesPerApp * share)
+    return overloaded(
+      `The app has ${app.calls.bytes} bytes of unanswered calls, which is too much`,
+    );
   return undefined;
 }
 
