@@ -80,7 +80,7 @@ describe('agent tokens', () => {
       expect((await join(url, 'ada', { token })).connected).toBe(true);
     }
     expect(() => new Bridge({ publicKey: [] })).toThrow(/needs a publicKey/);
-    expect(() => new Bridge({ publicKey: 'nonsense' })).toThrow(/BEGIN PUBLIC KEY/);
+    expect(() => new Bridge({ publicKey: 'nonsense' })).toThrow(/not PEM/);
   });
 
   test('an admin may call', async () => {

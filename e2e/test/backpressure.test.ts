@@ -1,4 +1,5 @@
-import { expect, test, vi } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { cableTo } from './support/cable.js';
 import { rawAgent, rawApp, type RawPeer } from './support/raw-peer.js';
 import { failureOf, gate, join, startApp, startBridge } from './support/world.js';
 
@@ -28,7 +29,8 @@ test('an agent that does not read is closed at 64 MiB, alone, and its locks go',
     mostUnsent = Math.max(mostUnsent, bridge.counts().unsentBytes ?? 0);
   }
 
-  expect(Math.ceil(mostUnsent / MIB)).toBe(64);
+  // One more is in the socket.
+  expect(Math.ceil(mostUnsent / MIB)).toBe(64 + 1);
   expect(onEvent).toHaveBeenLastCalledWith(
     expect.objectContaining({ agentId: 'deaf', reason: expect.stringMatching(/did not read/) }),
   );
@@ -93,7 +95,7 @@ test('a peer that only pings, or only errs, and does not read makes the Bridge k
   expect(onPong.mock.calls.length).toBeLessThan(pings);
 });
 
-test('behind a flood of 4,096 calls, another agent waits for 128 at most, and the rest is overloaded', async () => {
+test('behind a flood of 4,096 calls, another agent waits for only 8, and the rest is overloaded', async () => {
   const { url } = await startBridge();
   const app = await rawApp(url);
   const [flooder, other] = [await rawAgent(url, 'flooder'), await rawAgent(url, 'other')];
@@ -107,7 +109,7 @@ test('behind a flood of 4,096 calls, another agent waits for 128 at most, and th
 
   await expect.poll(() => app.ofType('agent_message')).toHaveLength(4097);
   const callers = app.ofType('agent_message').map(({ agentId }) => agentId);
-  expect(callers.indexOf('other')).toBe(129);
+  expect(callers.indexOf('other')).toBe(9);
   expect(flooder.ofType('app_message')).toMatchObject([
     { message: { id: 4096, error: { data: { reason: 'overloaded' } } } },
   ]);
@@ -146,14 +148,14 @@ test.for([
         message: { id: idOf(n), method: 'work', params: MEGABYTE },
       });
     await flooder.drain();
-    other.call('raw-app', 'mine', 'work');
+    other.call('raw-app', 'mine', 'work', MEGABYTE);
     await other.drain();
 
     const refusals = flooder.frames.flatMap(
       (frame) => (frame.message ?? frame).error?.data.reason ?? [],
     );
     expect(new Set(refusals)).toEqual(new Set(['overloaded']));
-    expect(Math.ceil((bridge.counts().unsentBytes ?? 0) / MIB)).toBe(64);
+    expect(Math.ceil((bridge.counts().unsentBytes ?? 0) / MIB)).toBe(64 + 1);
     app.socket.resume();
     await expect.poll(() => app.ofType('agent_message')).toHaveLength(101 - refusals.length);
     expect([reasons(other), bridge.counts().connections]).toEqual([[], 3]);
@@ -254,4 +256,52 @@ test('notifications whose handlers have not ended are bounded in the app', async
   agent.call('app', undefined, 'slow');
 
   await expect.poll(() => run.mock.calls).toHaveLength(3);
+});
+
+test('a large frame that sockets have not sent counts towards the limit for all', async () => {
+  const { bridge, url } = await startBridge({ limits: { maxUnsentBytesInAll: 50 * MIB } });
+  const app = await rawApp(url);
+  for (let n = 0; n < 4; n++) (await rawAgent(url)).socket.pause();
+
+  await sendFully(app, { method: 'large', params: MEGABYTE.repeat(20) });
+  await app.drain();
+
+  await expect.poll(() => bridge.counts().connections).toBe(1 + 2);
+  expect(Math.round((bridge.counts().unsentBytes ?? 0) / MIB)).toBe(40);
+});
+
+test('an agent that downloads for longer than the heartbeat allows is not taken for silent', async () => {
+  const { url, port } = await startBridge({ heartbeatMs: 400 });
+  (await startApp(url)).read('large', { run: () => MEGABYTE.repeat(3) });
+  const agent = await join((await cableTo(port, { delayDownMs: 50 })).url);
+
+  expect(await agent.call('app', 'large')).toHaveLength(3 * MIB);
+});
+
+test('an app that reads fast is sent more at once, up to maxUnreadCalls', async () => {
+  const { bridge } = await startBridge({ limits: { maxUnreadCalls: 20 } });
+  const socket = { send: vi.fn(), close() {}, ping() {} };
+  const app = bridge.registerApp(
+    socket,
+    { subject: 'app', role: 'app' },
+    { id: 'app', credential: '' },
+  );
+  const agent = bridge.registerAgent({ send() {}, close() {} }, { subject: 'ada', role: 'agent' });
+  vi.useFakeTimers();
+  onTestFinished(() => void vi.useRealTimers());
+  socket.send.mockClear();
+  for (let id = 0; id < 200; id++)
+    bridge.handleAgentMessage(
+      agent,
+      JSON.stringify({ target: 'app', message: { id, method: 'work' } }),
+    );
+  const readAll = () => {
+    const read = socket.send.mock.calls.length;
+    app?.ponged(read);
+    return socket.send.mock.calls.length - read;
+  };
+
+  expect([readAll(), readAll(), readAll(), readAll()]).toEqual([8, 16, 20, 20]);
+  vi.advanceTimersByTime(1000);
+  expect(readAll()).toBe(8);
 });

@@ -224,7 +224,7 @@ test.for([
   [['token', 'board', '--role', 'app', '--read-only'], /narrow an agent's token/],
   [['serve', '--port', '99999'], /0 to 65535/],
   [['serve', '--port', '0', '--allow-origin', '*'], /not an origin/],
-  [['serve', '--port', '0', '--public-key', COHABIT], /BEGIN PUBLIC KEY/],
+  [['serve', '--port', '0', '--public-key', COHABIT], /cohabit.js: .*not PEM/],
   [['serve', '--port', '0', '--hosted', '--allow-origin', 'https://a.example'], /local mode/],
 ] as const)('the wrong call %j exits 2 and names the cause', async ([args, cause]) => {
   expect(await cohabit([...args])).toEqual({

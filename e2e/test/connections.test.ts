@@ -73,7 +73,7 @@ test('one agentId cannot take all connections', async () => {
   });
 });
 
-test.for([1, 3])(
+test.for([2, 3])(
   'a silent peer is dropped after %i missed heartbeats, and not before',
   async (maxMissedHeartbeats) => {
     const bridge = new Bridge({
@@ -139,6 +139,7 @@ test('a limit that does not exist, or cannot hold, is named', async () => {
     new Bridge({ publicKey: loadLocalKey().publicKey, limits });
   expect(withLimits({ maxCalls: 1 })).toThrow(/no limit "maxCalls".*maxCallsPerAgent/);
   expect(withLimits({ drainMs: '5' })).toThrow(/drainMs is the text "5"/);
+  expect(withLimits({ maxMissedHeartbeats: 1 })).toThrow(/from 2 to/);
   expect(withLimits({ maxNesting: 1e6 })).toThrow(/from 1 to 2000/);
   for (const [flag, cause] of [
     ['maxCalls=1', /no limit "maxCalls"/],

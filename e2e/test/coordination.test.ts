@@ -6,7 +6,15 @@ import { describe, expect, test, vi } from 'vitest';
 import * as z from 'zod';
 import { cableTo } from './support/cable.js';
 import { rawAgent } from './support/raw-peer.js';
-import { failureOf, gate, join, startApp, startBoard, startBridge } from './support/world.js';
+import {
+  failureOf,
+  gate,
+  join,
+  startApp,
+  startBoard,
+  startBridge,
+  writerOf,
+} from './support/world.js';
 
 async function startCounter(url: string, options: Partial<AppClientOptions> = {}) {
   const app = await startApp(url, options);

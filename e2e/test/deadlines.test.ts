@@ -1,3 +1,4 @@
+import { once } from 'node:events';
 import { mintToken } from '@cohabit/agent-client/node';
 import type { Call } from '@cohabit/app-client';
 import { expect, onTestFinished, test, vi } from 'vitest';
@@ -86,9 +87,10 @@ test('a write whose deadline passed while it waited for a lock does not run', as
 });
 
 test.for([
-  ['stops at its fence', false, 'timeout'],
-  ['goes on if it has reported progress', true, 'done'],
-] as const)('past its deadline, a running write %s', async ([, reports, outcome]) => {
+  ['stops at its fence', false, 16_000, 'timeout'],
+  ['goes on if it has reported progress', true, 16_000, 'done'],
+  ['stops when that progress is too long ago', true, 31_000, 'timeout'],
+] as const)('past its deadline, a running write %s', async ([, reports, laterMs, outcome]) => {
   const { app, agent } = await startTrio();
   const [started, resumed] = [gate<Call>(), gate()];
   app.write('set', {
@@ -100,9 +102,10 @@ test.for([
   });
   const result = agent.call('app', 'set').catch((error) => error.reason);
   const call = await started.opened;
-  if (reports) call.progress();
 
-  jumpAhead(31_000);
+  jumpAhead(15_000);
+  if (reports) call.progress();
+  jumpAhead(laterMs);
   resumed.open();
 
   expect(await result).toBe(outcome);
@@ -180,4 +183,73 @@ test('tokens that ran out during a sleep are fetched anew, also in the middle of
 
   await expect.poll(() => agent.call('app', 'cohabit.locks').catch(String)).toEqual({ locks: [] });
   expect([token.mock.calls.length, agent.sessionId === sessionId]).toEqual([2, false]);
+});
+
+test('an app that answers heartbeats wrongly is told why, and its calls do not hang', async () => {
+  const { url } = await startBridge({ heartbeatMs: 200 });
+  const [agent, app] = [await rawAgent(url), await rawApp(url, 'app', ANSWERS)];
+  app.socket.on(
+    'message',
+    (data: Buffer) => data.includes('sentCalls":') && app.send(data.toString()),
+  );
+
+  agent.call('app', 1, 'ask');
+
+  expect((await app.next('protocol_error')).error.message).toMatch(/heartbeat frame needs.*now/);
+  expect((await agent.nextAnswer()).error.data.reason).toBe('app_unresponsive');
+});
+
+test("after an agent's clock is set back, one call fails and the next works", async () => {
+  const { url } = await startBridge();
+  const [app, agent] = [
+    await rawApp(url, 'app'),
+    dialAgent(url, await mintToken({ subject: 'ada' }), ANSWERS),
+  ];
+  await agent.next('heartbeat');
+  let aheadMs = 0;
+  answerHeartbeats(agent, () => aheadMs);
+  const call = (id: number) =>
+    agent.send({
+      target: 'app',
+      deadline: Date.now() + aheadMs + 30_000,
+      message: { id, method: 'x' },
+    });
+
+  aheadMs = -HOUR_MS;
+  call(1);
+  expect((await agent.nextAnswer()).error.data.reason).toBe('timeout');
+  call(2);
+
+  expect((await app.next('agent_message')).message.id).toBe(2);
+});
+
+test('calls that wait for an app with several sockets meet the checks of the one that is left', async () => {
+  const { url } = await startBridge({ heartbeatMs: 200, limits: { maxUnreadCalls: 1 } });
+  const [agent, enforcing] = [
+    await rawAgent(url, 'viewer', { readOnly: true }),
+    await rawApp(url, 'app', '&enforcesReadOnly=true'),
+  ];
+  enforcing.socket.pause();
+  for (const id of [1, 2]) agent.call('app', id, 'ask');
+  await agent.drain();
+  await rawApp(url, 'app');
+  expect(await agent.nextAnswer()).toMatchObject({
+    id: 2,
+    error: { data: { reason: 'forbidden' } },
+  });
+
+  const [writer, stalled, newest] = [
+    await rawAgent(url),
+    await rawApp(url, 'other', ANSWERS),
+    await rawApp(url, 'other'),
+  ];
+  for (let pings = 0; pings < 4; pings++) await once(stalled.socket, 'ping');
+  newest.socket.pause();
+  for (const id of [1, 2]) writer.call('other', id, 'ask');
+  await writer.drain();
+  newest.socket.terminate();
+  expect(await writer.nextAnswer()).toMatchObject({
+    id: 2,
+    error: { data: { reason: 'app_unresponsive' } },
+  });
 });

@@ -1,6 +1,7 @@
 import { expect, test, vi } from 'vitest';
 import { hang, HEARTBEAT_MS, notes, PATIENT } from './support/notes-app.js';
 import { node, REPOSITORY, serve } from './support/processes.js';
+import { rawAgent } from './support/raw-peer.js';
 import { failureOf, gate, join, startApp, startBridge, writerOf } from './support/world.js';
 
 const script = (code: string, url: string) =>
@@ -67,7 +68,7 @@ test('after SIGSTOP of an app, its calls fail and never run, and it returns with
   child.kill('SIGSTOP');
   // The first is sent while the app still counts as awake, unless this machine is slow.
   const atOnce = failureOf(agent.call('notes', 'note', { id: 'at once' }, PATIENT));
-  await new Promise((resolve) => setTimeout(resolve, HEARTBEAT_MS));
+  await new Promise((resolve) => setTimeout(resolve, 50));
   const later = failureOf(agent.call('notes', 'note', { id: 'later' }, PATIENT));
 
   expect((await atOnce).reason).toMatch(/outcome_unknown|app_unresponsive/);
@@ -113,10 +114,17 @@ test.for(['SIGKILL', 'SIGSTOP'] as const)(
 test('a synchronous handler that outlasts the heartbeat costs its app only a reconnect', async () => {
   const { agent, id } = await withAppProcess();
   const crunch = () =>
-    agent.call('notes', 'crunch', { id: 'a', ms: 5 * HEARTBEAT_MS }, { idempotencyKey: 'once' });
+    agent.call('notes', 'crunch', { id: 'a', ms: 7 * HEARTBEAT_MS }, { idempotencyKey: 'once' });
 
   expect((await failureOf(crunch())).reason).toMatch(/outcome_unknown|app_unresponsive/);
+  await expect.poll(() => agent.apps()).toEqual([]);
 
+  expect(await failureOf(crunch())).toMatchObject({
+    data: { reason: 'app_not_found', mayHaveRun: true },
+    message: expect.stringMatching(
+      /comes back by itself.*call.progress.*earlier call with this idempotency key/,
+    ),
+  });
   await expect.poll(() => crunch().catch(String)).toBe(1);
   expect(agent.apps()).toMatchObject([{ id }]);
 });
@@ -157,4 +165,15 @@ test('when the whole machine sleeps, peers keep their connection and their locks
 
   expect(await agent.printed(/\n.*\n/)).toBe('\na,b\n');
   expect(bridge.output.stderr).not.toMatch(/disconnected|unresponsive/);
+});
+
+test('an app that works through notifications, and so answers nothing, drops no call', async () => {
+  const { url, agent } = await withAppProcess();
+  const notifier = await rawAgent(url);
+
+  for (let n = 0; n < 8; n++)
+    notifier.call('notes', undefined, 'crunch', { id: 'a', ms: HEARTBEAT_MS / 2 });
+  await notifier.drain();
+
+  expect(await agent.call('notes', 'ran')).toHaveLength(8);
 });

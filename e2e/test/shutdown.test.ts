@@ -1,5 +1,6 @@
 import { mintToken } from '@cohabit/agent-client/node';
 import { expect, test } from 'vitest';
+import { cableTo } from './support/cable.js';
 import { mcpHost } from './support/mcp.js';
 import { serve } from './support/processes.js';
 import { dialAgent, rawAgent, rawApp, RawPeer } from './support/raw-peer.js';
@@ -139,4 +140,30 @@ test('strangers cannot fill the log, and a log that nobody reads stops neither t
   server.child.kill('SIGTERM');
 
   await expect.poll(() => server.child.exitCode).toBe(0);
+});
+
+test('a drain waits for an answer that takes seconds to arrive', async () => {
+  const { bridge, url, port } = await startBridge({ limits: { drainMs: 60_000 } });
+  const { started, finish } = await slowApp(url);
+  const agent = await join((await cableTo(port, { delayDownMs: 25 })).url);
+  const call = agent.call('app', 'slow');
+  await started;
+
+  const draining = bridge.drain();
+  finish('x'.repeat(8_000_000));
+
+  expect(await call).toHaveLength(8_000_000);
+  await draining;
+});
+
+test('a call that the MCP server cannot wait for is still answered', async () => {
+  const { url } = await startBridge();
+  const { started } = await slowApp(url);
+  const host = await mcpHost(url);
+  const write = (await host.join('model', 'app')).write('slow');
+  await started;
+
+  for (const signal of ['SIGTERM', 'SIGINT'] as const) host.stop(signal);
+
+  expect((await write).outcome).toBe('outcome_unknown');
 });

@@ -17,6 +17,8 @@ import type { AppDirectory } from './app-directory.js';
 import type { CallOptions } from './options.js';
 import { WriteMemory } from './write-memory.js';
 
+const SAFE_TO_REPEAT = 'This was a read, so it is safe to repeat.';
+
 export interface Outgoing extends CallOptions {
   target: string;
   method: string;
@@ -60,8 +62,9 @@ export class PendingCalls {
     const options = isRead ? undefined : this.memory.stamp(target, app, call, pendingReads);
     const reads = isRead && showsData(method) ? app?.id : undefined;
     const message = { jsonrpc: '2.0', id, method, params, options } as const;
+    const timeoutMs = patienceOf(call);
     try {
-      connection.send({ target, message, readOnly, deadline: Date.now() + patienceOf(call) });
+      connection.send({ target, message, readOnly, deadline: Date.now() + timeoutMs, timeoutMs });
     } catch (cause) {
       throw unsendable(cause);
     }
@@ -72,15 +75,21 @@ export class PendingCalls {
       this.#startTimer(pending);
       if (call.signal) this.#watch(call.signal, pending);
     });
-    if (options && idempotencyKey) this.memory.noteKey(target, app, idempotencyKey, answer);
-    return answer;
+    return options && idempotencyKey
+      ? this.memory.noteKey(target, app, idempotencyKey, answer)
+      : answer;
   }
 
   answer(appId: string, response: JsonRpcResponse): void {
     const pending = this.#calls.get(response.id);
     if (!pending) return;
     this.#remove(pending);
-    if (response.error) return pending.reject(CohabitError.fromJsonRpc(response.error));
+    if (response.error) {
+      const error = CohabitError.fromJsonRpc(response.error);
+      const isInDoubt = error.reason === 'outcome_unknown' || error.data.mayHaveRun;
+      if (isInDoubt && this.#isRead(pending.call)) error.message += ` ${SAFE_TO_REPEAT}`;
+      return pending.reject(error);
+    }
     const app = this.#apps.get(appId);
     if (app && showsData(pending.call.method)) this.memory.noteAnswer(app);
     pending.resolve(response.result);
@@ -110,10 +119,7 @@ export class PendingCalls {
     const cause = `The connection to the Bridge ended (${reason})`;
     for (const pending of this.#calls.values()) {
       this.#remove(pending);
-      const asRead = new CohabitError(
-        'no_bridge',
-        `${cause}. This was a read, so it is safe to repeat.`,
-      );
+      const asRead = new CohabitError('no_bridge', `${cause}. ${SAFE_TO_REPEAT}`);
       pending.reject(this.#isRead(pending.call) ? asRead : outcomeUnknown(cause));
     }
   }

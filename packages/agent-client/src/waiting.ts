@@ -4,7 +4,7 @@ export function cancelledUnsent(signal: AbortSignal): CohabitError {
   return new CohabitError(
     'cancelled',
     'It was cancelled before anything was sent.',
-    {},
+    { mayHaveRun: false },
     { cause: signal.reason },
   );
 }

@@ -8,17 +8,22 @@ import {
 const MAX_KEYS = 10_000;
 const MAX_APPS = 1024;
 
-/** The reasons that prove that a call did not run. */
-const NOT_RUN = new Set<string>([
-  'app_not_found',
-  'ambiguous_app',
+/** The app gives these only when it has no outcome for the call's key. */
+const REFUSED_AFTER_KEY_CHECK = new Set([
   'conflict',
   'deadlock',
-  'forbidden',
   'invalid_params',
+  'unresolvable_target',
+]);
+
+/** The reasons that prove that a call did not run. */
+const NOT_RUN = new Set([
+  ...REFUSED_AFTER_KEY_CHECK,
+  'app_not_found',
+  'ambiguous_app',
+  'forbidden',
   'overloaded',
   'unknown_method',
-  'unresolvable_target',
 ]);
 
 /** What an app cannot know of this agent: that it called an earlier instance, or on an earlier connection. */
@@ -60,20 +65,32 @@ export class WriteMemory {
     return { waitMs, overwrite, idempotencyKey, firstSent, pendingReads, needsRead, appId, label };
   }
 
-  /** Remembers where a key first went, unless the call turns out not to have run. */
-  noteKey(target: string, app: AppInfo | undefined, key: string, answer: Promise<unknown>): void {
+  /** Remembers where a key first went, unless the call turns out not to have run. Gives its answer. */
+  noteKey(
+    target: string,
+    app: AppInfo | undefined,
+    key: string,
+    answer: Promise<unknown>,
+  ): Promise<unknown> {
     const entry = JSON.stringify([app?.name ?? target, key]);
     const sent = this.#keys.get(entry) ?? { appId: app?.id ?? '', at: Date.now(), mayHaveRun: 0 };
     sent.mayHaveRun++;
     this.#keys.set(entry, sent);
     keepNewest(this.#keys, MAX_KEYS);
-    answer.catch((error: unknown) => {
-      if (provesNotRun(error) && --sent.mayHaveRun === 0) this.#keys.delete(entry);
+    return answer.catch((error: unknown) => {
+      if (!provesNotRun(error)) throw error;
+      if (--sent.mayHaveRun === 0) this.#keys.delete(entry);
+      else if (!REFUSED_AFTER_KEY_CHECK.has(error.reason)) {
+        error.message +=
+          ' But an earlier call with this idempotency key may have run: repeat it with the same key to learn that.';
+        error.data.mayHaveRun = true;
+      }
+      throw error;
     });
   }
 }
 
-function provesNotRun(error: unknown): boolean {
+function provesNotRun(error: unknown): error is CohabitError {
   if (!(error instanceof CohabitError) || error.data.notRolledBack) return false;
   return NOT_RUN.has(error.reason) || error.data.mayHaveRun === false;
 }

@@ -18,7 +18,7 @@ import {
 import type { HoldOptions, WriteGuard } from '@cohabit/write-guard';
 import type { StandardSchemaV1 } from '@standard-schema/spec';
 import { read, type ReadMethod } from './method.js';
-import { granted } from './request.js';
+import { granted } from './refusal.js';
 import type { HeldRequest, Writes } from './writes/writes.js';
 
 /** A write that does its own locking. */

@@ -13,6 +13,8 @@ import type { LazyCoordinator } from './lazy-coordinator.js';
 export class Callers {
   /** By context, which a wrapper of `handleRequest` passes on; for a bare frame, by params. */
   readonly exchanges = new Map<unknown, Exchange>();
+  /** Several have one id only across connections, or on a Bridge that swaps no ids. */
+  readonly #byId = new Map<unknown, Set<Exchange>>();
   readonly #coordinator: LazyCoordinator;
   #areInDoubt = false;
 
@@ -20,15 +22,24 @@ export class Callers {
     this.#coordinator = coordinator;
   }
 
+  /** Returns what ends it. */
+  begin(key: unknown, exchange: Exchange): () => void {
+    const namesakes = this.#byId.get(exchange.id) ?? new Set();
+    this.#byId.set(exchange.id, namesakes.add(exchange));
+    this.exchanges.set(key, exchange);
+    return () => {
+      this.exchanges.delete(key);
+      if (namesakes.delete(exchange) && namesakes.size === 0) this.#byId.delete(exchange.id);
+    };
+  }
+
   cancel(params: unknown, context: CallContext | null, connection: Exchange['connection']): void {
     if (!matches(CancelParams, params)) return;
-    for (const exchange of this.exchanges.values()) {
-      if (
-        exchange.id === params.id &&
-        exchange.connection === connection &&
-        exchange.isFrom(context)
-      ) {
-        exchange.cancel(new CohabitError('cancelled', 'The caller cancelled this call.'));
+    for (const exchange of this.#byId.get(params.id) ?? []) {
+      if (exchange.connection === connection && exchange.isFrom(context)) {
+        exchange.cancel(
+          new CohabitError('cancelled', 'The caller cancelled this call, or timed out.'),
+        );
       }
     }
   }

@@ -91,8 +91,9 @@ export class Exchange implements Caller {
   progress(value: unknown): void {
     const { id } = this;
     if (id === undefined || id === null || this.#isAnswered) return;
-    // Progress restarts the caller's timer, so from here on only its cancel can tell.
-    if (Date.now() <= (this.terms.deadline ?? 0)) this.terms.deadline = undefined;
+    // Progress restarts the caller's timer, unless that has run out.
+    const { deadline = 0, timeoutMs = Infinity } = this.terms;
+    if (Date.now() <= deadline) this.terms.deadline = Date.now() + timeoutMs;
     try {
       this.connection?.send({
         jsonrpc: '2.0',

@@ -64,7 +64,7 @@ async function serve(
   const { callers, methods, coordinator } = reception;
   const { context } = exchange;
   const key = context ?? (typeof params === 'object' && params ? params : exchange);
-  callers.exchanges.set(key, exchange);
+  const end = callers.begin(key, exchange);
   try {
     exchange.options = options;
     exchange.isRead = methods.isRead(method);
@@ -81,6 +81,6 @@ async function serve(
     exchange.fail(error);
     if (error.reason === 'handler_failed') reception.onError(error);
   } finally {
-    callers.exchanges.delete(key);
+    end();
   }
 }

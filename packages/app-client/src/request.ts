@@ -4,7 +4,6 @@ import {
   type CallContext,
   type WriteOptions,
 } from '@cohabit/envelope-protocol';
-import type { Refusal } from '@cohabit/write-guard';
 import type { RunningCall } from './running-call.js';
 
 export interface Request {
@@ -14,22 +13,6 @@ export interface Request {
   readonly context: CallContext | null;
   readonly options: WriteOptions;
   readonly call: RunningCall;
-}
-
-export function errorOf({ reason, message, conflict, change }: Refusal): CohabitError {
-  if (!conflict) return new CohabitError(reason, message, change);
-  const { agentId, sessionId, target: node, ...lease } = conflict;
-  return new CohabitError(reason, message, { holder: { agentId, sessionId }, node, ...lease });
-}
-
-/** Gives what the guard gave, or throws its refusal. */
-export function granted<Value extends object | undefined>(outcome: Value | Refusal): Value {
-  if (isRefusal(outcome)) throw errorOf(outcome);
-  return outcome;
-}
-
-function isRefusal(outcome: object | undefined): outcome is Refusal {
-  return outcome !== undefined && 'granted' in outcome && outcome.granted === false;
 }
 
 export function failureOf(name: string, call: RunningCall, thrown: unknown): CohabitError {

@@ -1,7 +1,7 @@
 import type { CohabitError } from '@cohabit/envelope-protocol';
 import type { Hold } from '@cohabit/write-guard';
 import type { Call } from './method.js';
-import { granted } from './request.js';
+import { granted } from './refusal.js';
 
 /** Whoever awaits a call from the other side of a Bridge. */
 export interface Caller {

@@ -6,7 +6,7 @@ import {
   type DialQuery,
 } from '@cohabit/envelope-protocol';
 import { isWorthDialling, otherCauses } from '#platform';
-import { Connection, DIAL_TIMEOUT_MS, type Ending } from './connection.js';
+import { Connection, DIAL_TIMEOUT_MS, UNANSWERED, type Ending } from './connection.js';
 import { fetchToken, type TokenSource } from './dialling.js';
 
 const FIRST_RETRY_MS = 100;
@@ -142,10 +142,7 @@ export class BridgeLink<Outgoing> {
     } else if (wasAdmitted) {
       this.#dialAgainSoon();
     } else {
-      const next = reason.startsWith('Unexpected server response')
-        ? 'Some server is there: check that the path is the one given to bridge.attach.'
-        : `Start one with "cohabit serve" or an MCP host that runs "cohabit mcp", or correct the address.${otherCauses(this.#options.url)}`;
-      const message = `No Bridge answers at ${this.address}${reason && ` (${reason})`}. ${next}`;
+      const message = `No Bridge answers at ${this.address}${reason && ` (${reason})`}. ${adviceOn(reason, this.#options.url)}`;
       this.#retry(new CohabitError('no_bridge', message));
     }
     if (wasAdmitted) this.#handlers.onDisconnect?.(reason || `close code ${code}`);
@@ -191,6 +188,14 @@ export class BridgeLink<Outgoing> {
     for (const tell of this.#waiters) tell(failure);
     this.#waiters.clear();
   }
+}
+
+function adviceOn(reason: string, url: URL): string {
+  if (reason.startsWith('Unexpected server response'))
+    return 'Some server is there: check that the path is the one given to bridge.attach.';
+  if (reason === 'EPROTO') return 'The server there does not speak TLS: try ws://.';
+  if (reason === UNANSWERED) return 'Check the address, and that the Bridge is not suspended.';
+  return `Start one with "cohabit serve" or an MCP host that runs "cohabit mcp", or correct the address.${otherCauses(url)}`;
 }
 
 function closedByClient(): CohabitError {

@@ -18,6 +18,7 @@ import type { Socket } from './platform.js';
 import { TokenRenewal } from './token-renewal.js';
 
 export const DIAL_TIMEOUT_MS = 10_000;
+export const UNANSWERED = 'it did not answer';
 /** The Bridge of Neo.mjs never greets an app, so silence on an open socket also means "admitted". */
 const GREETING_GRACE_MS = 250;
 
@@ -78,14 +79,17 @@ export class Connection<Outgoing> {
           if (this.#socket.isOpen()) this.#admit();
         }, GREETING_GRACE_MS);
       },
-      onBytes: () => this.liveness?.heard(),
-      onText: (text) => this.#receive(text),
+      onBytes: () => this.#heard(),
+      onText: (text) => {
+        this.#receive(text);
+        this.#heard();
+      },
       onClose: (code, reason) => {
         markClosed();
         this.#end(code, reason);
       },
     });
-    this.#diallingTimer = setTimeout(() => this.close('it did not answer'), DIAL_TIMEOUT_MS);
+    this.#diallingTimer = setTimeout(() => this.close(UNANSWERED), DIAL_TIMEOUT_MS);
   }
 
   /** Whether the Bridge knows more than the frames of Neo.mjs. */
@@ -131,7 +135,6 @@ export class Connection<Outgoing> {
   #receive(text: string): void {
     if (this.#state === 'ended') return;
     this.#hasHeard = true;
-    this.liveness?.heard();
     let frame: unknown;
     try {
       frame = JSON.parse(text);
@@ -146,11 +149,20 @@ export class Connection<Outgoing> {
     this.#events.onFrame(frame);
   }
 
+  #heard(): void {
+    if (this.liveness?.heard()) this.#sendAtOnce({ type: 'alive' });
+  }
+
+  /** A long handler may come next. */
+  #sendAtOnce(frame: Upkeep): void {
+    this.trySend(frame);
+    this.flush();
+  }
+
   #handle(frame: LinkFrame): void {
     if (frame.type === 'heartbeat') {
       const { type, sentAt, sentCalls } = frame;
-      this.trySend({ type, sentAt, sentCalls, now: Date.now() });
-      return this.flush();
+      return this.#sendAtOnce({ type, sentAt, sentCalls, now: Date.now() });
     }
     if (frame.type === 'renewal_refused' || frame.type === 'protocol_error') {
       return this.#events.onError(CohabitError.fromJsonRpc(frame.error));

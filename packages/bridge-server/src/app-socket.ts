@@ -3,6 +3,7 @@ import type { ConnectedApp } from './connected-app.js';
 import type { Grant } from './grant.js';
 import { Peer, type Dial } from './peer.js';
 import type { PeerSocket } from './peer-socket.js';
+import { ReadWindow } from './read-window.js';
 
 /** An app that spoke this recently counts as awake, so calls in quick succession need no question. */
 const AWAKE_MS = 10;
@@ -21,21 +22,20 @@ export interface AppDial extends Dial {
 export class AppSocket extends Peer<BridgeToApp> {
   readonly app: ConnectedApp;
   readonly enforcesReadOnly: boolean;
-  #readCalls = 0;
+  readonly #window: ReadWindow;
   #heardAt = 0;
-  #isAsking = false;
 
   constructor(socket: PeerSocket, grant: Grant, dial: AppDial, app: ConnectedApp) {
     super(socket, grant, dial, app.space.commons);
     this.app = app;
     this.enforcesReadOnly = dial.enforcesReadOnly ?? false;
+    this.#window = new ReadWindow(this.commons.limits.maxUnreadCalls);
   }
 
   /** Whether the app has few enough calls unread that another agent's would soon be next. */
-  get hasRoom(): boolean {
+  hasRoom(now: number): boolean {
     const { canAsk, sentCalls } = this.pulse;
-    const unread = canAsk ? sentCalls - this.#readCalls : 0;
-    return unread < this.commons.limits.maxUnreadCalls && this.outbox.hasRoom;
+    return (!canAsk || this.#window.hasRoom(sentCalls, now)) && this.outbox.hasRoom;
   }
 
   /** A call that went into a frozen page could no longer be taken back. */
@@ -44,23 +44,15 @@ export class AppSocket extends Peer<BridgeToApp> {
     return this.clock.aheadMs !== undefined && Math.abs(now - this.#heardAt) <= AWAKE_MS;
   }
 
-  /** Has the app show that it is awake and how far it has read, unless it was asked already. */
-  knock(): void {
-    // A socket that is backed up tells when it has drained, and questions would only add to it.
-    if (this.#isAsking || !this.outbox.hasRoom) return;
-    this.#isAsking = true;
-    this.pulse.ask();
-  }
-
   /** Gives the call's number on this socket. */
   sendCall(text: string): number {
-    this.sendText(text);
+    this.outbox.pass(text);
     return ++this.pulse.sentCalls;
   }
 
   /** An answer to a call shows that all calls before it were read. */
   noteRead(calls: number): void {
-    if (calls > this.#readCalls) this.#readCalls = Math.min(calls, this.pulse.sentCalls);
+    this.#window.noteRead(Math.min(calls, this.pulse.sentCalls));
     this.app.line.advance();
   }
 
@@ -68,7 +60,8 @@ export class AppSocket extends Peer<BridgeToApp> {
     const wasStalled = this.pulse.isStalled;
     if (!super.hears()) return false;
     if (this.pulse.answersHeartbeats) this.#heardAt = Date.now();
-    if (wasStalled) this.app.space.reportOn(this.app, 'app_responsive');
+    if (wasStalled && !this.pulse.isStalled) this.app.space.reportOn(this.app, 'app_responsive');
+    this.app.line.advance();
     return true;
   }
 
@@ -77,16 +70,14 @@ export class AppSocket extends Peer<BridgeToApp> {
     this.app.line.advance();
   }
 
-  protected override hasRead(calls: number): void {
-    this.#isAsking = false;
+  protected override answered(calls: number): void {
+    super.answered(calls);
     this.noteRead(calls);
   }
 
   /** It stays connected and keeps its locks, since a tab may thaw and a handler may end. */
   protected override stalled(): void {
-    if (this !== this.app.socket) return;
-    this.app.giveUpCalls();
-    this.app.space.reportOn(this.app, 'app_unresponsive');
+    if (this === this.app.socket) this.app.giveUpCalls();
   }
 
   protected override ended(reason: string): void {

@@ -100,7 +100,7 @@ export class Bridge {
     if (holder && holder.credential !== dial.credential) {
       const reason =
         'Another app is connected under this appWorkerId. Dial with an id of your own.';
-      return this.#turnAway(socket, CLOSE_REFUSED, reason);
+      return this.#turnAway(socket, grant, CLOSE_REFUSED, reason);
     }
     // Such an app dials again only when its socket is dead, and will answer nothing sent there.
     if (dial.tracksWriters) holder?.sockets[0]?.end(1000, 'The app reconnected.');
@@ -146,10 +146,12 @@ export class Bridge {
     const endsAt = performance.now() + limits.drainMs;
     // At once, so that a successor can have the port.
     const unmounting = this.#stopAdmitting();
-    const hasWork = (): boolean =>
-      backlog.bytes > 0 || [...this.#spaces.values()].some((space) => space.hasWork());
-    while (hasWork() && performance.now() < endsAt)
-      await new Promise((resolve) => setTimeout(resolve, DRAIN_POLL_MS));
+    const spaces = (): Space[] => [...this.#spaces.values()];
+    const agents = (): AgentSession[] => spaces().flatMap((space) => [...space.agents.values()]);
+    await whileTrue(() => backlog.bytes > 0 || spaces().some((space) => space.hasWork()), endsAt);
+    // Answers may still be in the system's buffers, which a close could cut off.
+    for (const agent of agents()) agent.knock();
+    await whileTrue(() => agents().some((agent) => agent.isAsked), endsAt);
     await Promise.all([this.close(), unmounting]);
   }
 
@@ -183,7 +185,7 @@ export class Bridge {
 
   #register(socket: PeerSocket, admitted: Admitted): Listener | undefined {
     const crowding = this.#crowding(admitted);
-    if (crowding) return this.#turnAway(socket, CLOSE_FULL, crowding);
+    if (crowding) return this.#turnAway(socket, admitted.grant, CLOSE_FULL, crowding);
     if (admitted.as === 'agent') {
       const peer = this.registerAgent(socket, admitted.grant, admitted.dial);
       return { peer, onText: (text) => this.handleAgentMessage(peer, text) };
@@ -204,8 +206,8 @@ export class Bridge {
     return undefined;
   }
 
-  #turnAway(socket: PeerSocket, code: number, reason: string): undefined {
-    this.#report({ type: 'refused', reason });
+  #turnAway(socket: PeerSocket, { subject }: Grant, code: number, reason: string): undefined {
+    this.#report({ type: 'refused', reason, subject });
     socket.close(code, reason);
     return undefined;
   }
@@ -230,4 +232,9 @@ export class Bridge {
   #assertOpen(): void {
     if (this.#commons.isDraining) throw new Error('This Bridge is closed. Make a new one.');
   }
+}
+
+async function whileTrue(holds: () => boolean, endsAt: number): Promise<void> {
+  while (holds() && performance.now() < endsAt)
+    await new Promise((resolve) => setTimeout(resolve, DRAIN_POLL_MS));
 }

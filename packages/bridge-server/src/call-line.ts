@@ -4,7 +4,7 @@ import type { AppSocket } from './app-socket.js';
 import type { PendingCall } from './call-table.js';
 import type { ConnectedApp } from './connected-app.js';
 import { weightOf } from './outbox.js';
-import { overloaded, pastDeadline } from './refusals.js';
+import { overloaded, pastDeadline, unenforced } from './refusals.js';
 import { openedFor } from './splice.js';
 
 /** However full the line is, each agent may have this part of `maxUnsentBytes` in it. */
@@ -19,6 +19,7 @@ export interface Waiting {
   readonly readOnly: true | undefined;
   /** By the Bridge's clock. */
   readonly deadline: number | undefined;
+  readonly timeoutMs: number | undefined;
 }
 
 /**
@@ -44,8 +45,9 @@ export class CallLine {
     const { socket } = this.#app;
     const now = Date.now();
     // Nobody can give up on a notification, and its sender may leave at once.
-    const mayGo = socket?.hasRoom && !this.#lanes.has(caller) && (!call || socket.isAwake(now));
-    if (mayGo) return this.#send(waiting, socket, now);
+    const mayGo =
+      socket?.hasRoom(now) && !this.#lanes.has(caller) && (!call || socket.isAwake(now));
+    if (socket && mayGo) return this.#send(waiting, socket, now);
 
     const bytes = weightOf(waiting.messageText);
     const overload = this.#overloadOf(caller, bytes);
@@ -64,7 +66,7 @@ export class CallLine {
     // A lane that goes to the back is met again in this same loop.
     for (const [caller, lane] of this.#lanes) {
       const [first] = lane;
-      if (!first || !socket.hasRoom || !socket.isAwake(now)) return socket.knock();
+      if (!first || !socket.hasRoom(now) || !socket.isAwake(now)) return socket.knock();
       this.#remove(first);
       if (this.#lanes.delete(caller)) this.#lanes.set(caller, lane);
       this.#send(first, socket, now);
@@ -89,17 +91,25 @@ export class CallLine {
   }
 
   #send(waiting: Waiting, socket: AppSocket, now: number): void {
-    const { caller, call, readOnly, deadline } = waiting;
-    if (deadline !== undefined && deadline < now) return this.#dismiss(waiting, pastDeadline());
+    const { caller, call, readOnly, deadline, timeoutMs } = waiting;
+    if (readOnly && !socket.enforcesReadOnly) return this.#dismiss(waiting, unenforced(this.#app));
+    if (deadline !== undefined && deadline < now) {
+      // Its clock may have been set back.
+      caller.knock();
+      return this.#dismiss(waiting, pastDeadline());
+    }
     const { aheadMs } = socket.clock;
     const stamp: Omit<AgentMessage, 'message'> = {
       type: 'agent_message',
       agentId: caller.agentId,
       sessionId: caller.sessionId,
       readOnly,
-      sentAt: aheadMs === undefined ? undefined : now + aheadMs,
-      deadline: aheadMs === undefined || deadline === undefined ? undefined : deadline + aheadMs,
     };
+    if (aheadMs !== undefined) {
+      stamp.sentAt = now + aheadMs;
+      stamp.deadline = deadline && deadline + aheadMs;
+      stamp.timeoutMs = timeoutMs;
+    }
     this.#app.memory?.noteCaller(caller);
     const number = socket.sendCall(`${openedFor(stamp)}${waiting.messageText}}`);
     if (!call) return;
@@ -115,7 +125,7 @@ export class CallLine {
         `${maxCallsPerAgent} of your messages wait for the app, which is the limit`,
       );
     if (caller.waitingBytes + bytes <= maxUnsentBytes * OWN_SHARE) return undefined;
-    if (!this.isEmpty && this.#bytes + bytes > maxUnsentBytes)
+    if (this.#lanes.has(caller) && this.#bytes + bytes > maxUnsentBytes)
       return overloaded(
         `The app reads slowly, and at most ${maxUnsentBytes} bytes may wait for it`,
       );

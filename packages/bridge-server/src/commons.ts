@@ -1,5 +1,5 @@
+import { Backlog } from './backlog.js';
 import type { BridgeLimits } from './limits.js';
-import { Backlog } from './outbox.js';
 import type { TokenVerifier } from './token-verifier.js';
 
 /** What all connections of one Bridge share. */

@@ -75,6 +75,7 @@ export class ConnectedApp implements AppInfo {
       this.cancel(call);
       this.calls.refuse(call, error);
     }
+    this.space.reportOn(this, 'app_unresponsive');
   }
 
   /** Answers every call, when the app no longer can. */

@@ -6,4 +6,4 @@ export type BridgeEvent =
   | ({ type: 'agent_disconnected'; space: string; reason: string } & Writer)
   | { type: 'app_connected' | 'app_unresponsive' | 'app_responsive'; space: string; app: AppInfo }
   | { type: 'app_disconnected'; space: string; app: AppInfo; reason: string }
-  | { type: 'refused'; reason: string };
+  | { type: 'refused'; reason: string; subject?: string };

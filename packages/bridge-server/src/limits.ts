@@ -71,7 +71,9 @@ export function limitsOf(given: Partial<BridgeLimits> = {}): BridgeLimits {
       throw new TypeError(`A Bridge has no limit ${quoted(name)}. Its limits are ${names}.`);
     }
     const most = name === 'maxNesting' ? DEEPEST_NESTING : MAX_TIMER_MS;
-    limits[name] = wholeNumber(name, value ?? limits[name], most);
+    // With one, a heartbeat that is a millisecond late would count as missed.
+    const least = name === 'maxMissedHeartbeats' ? 2 : 1;
+    limits[name] = wholeNumber(name, value ?? limits[name], least, most);
   }
   return limits;
 }
@@ -81,8 +83,13 @@ function isLimit(name: string): name is keyof BridgeLimits {
 }
 
 /** Timers and `ws` both keep their numbers in 32 bits, and `ws` takes 0 for "no limit". */
-export function wholeNumber(name: string, value: number, most: number = MAX_TIMER_MS): number {
-  if (Number.isInteger(value) && value >= 1 && value <= most) return value;
+export function wholeNumber(
+  name: string,
+  value: number,
+  least = 1,
+  most: number = MAX_TIMER_MS,
+): number {
+  if (Number.isInteger(value) && value >= least && value <= most) return value;
   const shown = typeof value === 'string' ? `the text ${quoted(value)}` : value;
-  throw new RangeError(`${name} is ${shown}. Give a whole number from 1 to ${most}.`);
+  throw new RangeError(`${name} is ${shown}. Give a whole number from ${least} to ${most}.`);
 }

@@ -1,48 +1,19 @@
-import type { BridgeLimits } from './limits.js';
+import type { Backlog } from './backlog.js';
 import type { PeerSocket } from './peer-socket.js';
 
 /** What keeping a frame costs besides its text, so that tiny ones are bounded too. */
 const FRAME_OVERHEAD_BYTES = 64;
+/** A longer frame counts until the socket has sent it. Shorter ones fit the socket's own buffer. */
+const LARGE_FRAME_LENGTH = 256 * 1024;
 
 export function weightOf(text: string): number {
   return Buffer.byteLength(text) + FRAME_OVERHEAD_BYTES;
 }
 
-/** Keeps what waits in outboxes within its limits, at the cost of the fullest. */
-export class Backlog {
-  readonly #limits: BridgeLimits;
-  readonly #bytesByOutbox = new Map<Outbox, number>();
-  #bytes = 0;
-
-  constructor(limits: BridgeLimits) {
-    this.#limits = limits;
-  }
-
-  get bytes(): number {
-    return this.#bytes;
-  }
-
-  add(outbox: Outbox, bytes: number): void {
-    const own = (this.#bytesByOutbox.get(outbox) ?? 0) + bytes;
-    this.#bytes += bytes;
-    if (own === 0) this.#bytesByOutbox.delete(outbox);
-    else this.#bytesByOutbox.set(outbox, own);
-
-    if (own > this.#limits.maxUnsentBytes) outbox.overflow();
-    while (this.#bytes > this.#limits.maxUnsentBytesInAll) {
-      const [fullest] = [...this.#bytesByOutbox].reduce((a, b) => (b[1] > a[1] ? b : a));
-      fullest.overflow();
-    }
-  }
-
-  forget(outbox: Outbox): void {
-    this.#bytes -= this.#bytesByOutbox.get(outbox) ?? 0;
-    this.#bytesByOutbox.delete(outbox);
-  }
-}
-
 /** The frames that a socket has no room for yet. Here they can be counted, and dropped. */
 export class Outbox {
+  queuedBytes = 0;
+  #bytesInSocket = 0;
   readonly #socket: PeerSocket;
   readonly #backlog: Backlog;
   readonly #onOverflow: () => void;
@@ -61,21 +32,34 @@ export class Outbox {
   }
 
   send(text: string): void {
-    if (this.hasRoom) this.#socket.send(text);
-    else if (this.#frames?.push(text)) this.#backlog.add(this, weightOf(text));
+    const { hasRoom } = this;
+    if (hasRoom && text.length <= LARGE_FRAME_LENGTH) return this.#socket.send(text);
+    if (hasRoom) return this.#sendLarge(text);
+    if (!this.#frames?.push(text)) return;
+    this.queuedBytes += weightOf(text);
+    this.#report();
   }
 
+  /** For a frame that has waited elsewhere until there was room. */
+  pass(text: string): void {
+    this.#socket.send(text);
+  }
+
+  /** For when the socket has drained. */
   flush(): void {
-    let [count, bytes] = [0, 0];
+    let count = 0;
+    this.#bytesInSocket = 0;
     for (const text of this.#frames ?? []) {
       if (this.#socket.isBackedUp?.()) break;
       this.#socket.send(text);
+      const bytes = weightOf(text);
       count++;
-      bytes += weightOf(text);
+      this.queuedBytes -= bytes;
+      if (text.length > LARGE_FRAME_LENGTH && this.#socket.isBackedUp?.())
+        this.#bytesInSocket = bytes;
     }
-    if (count === 0) return;
     this.#frames?.splice(0, count);
-    this.#backlog.add(this, -bytes);
+    this.#report();
   }
 
   overflow(): void {
@@ -86,6 +70,19 @@ export class Outbox {
 
   close(): void {
     this.#frames = undefined;
-    this.#backlog.forget(this);
+    this.queuedBytes = this.#bytesInSocket = 0;
+    this.#report();
+  }
+
+  /** Counted before the socket makes its copy, and only towards the limit for all. */
+  #sendLarge(text: string): void {
+    this.#bytesInSocket = weightOf(text);
+    this.#report();
+    if (this.#frames) this.#socket.send(text);
+    if (this.hasRoom) this.flush();
+  }
+
+  #report(): void {
+    this.#backlog.set(this, this.queuedBytes + this.#bytesInSocket);
   }
 }

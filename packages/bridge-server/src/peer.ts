@@ -33,6 +33,7 @@ export abstract class Peer<Frame> {
   protected readonly outbox: Outbox;
   readonly #token: TokenLife;
   #socket: PeerSocket | undefined;
+  #isAsked = false;
 
   constructor(socket: PeerSocket, grant: Grant, dial: Dial, commons: Commons) {
     this.grant = grant;
@@ -73,14 +74,31 @@ export abstract class Peer<Frame> {
 
   /** Notes that a frame came, and says whether it still counts. */
   hears(): boolean {
-    this.pulse.heardFrame();
+    this.pulse.heardBytes(0);
+    // One that promised to answer heartbeats, and never has, must not look alive by other talk.
+    if (this.clock.aheadMs !== undefined) this.pulse.heardProgram();
     return this.#token.isValid();
   }
 
+  /** Whether the answer to a `knock` is still to come. */
+  get isAsked(): boolean {
+    return this.#isAsked;
+  }
+
+  /** Has the peer show that it is awake, how far it has read and what its clock says. */
+  knock(): void {
+    // A socket that is backed up tells when it has drained, and questions would only add to it.
+    if (this.#isAsked || !this.outbox.hasRoom || !this.pulse.canAsk) return;
+    this.#isAsked = true;
+    this.pulse.ask();
+  }
+
   keepUp(frame: Upkeep): void {
+    if (frame.type === 'alive') return;
     if (frame.type === 'heartbeat') {
       this.clock.note(frame);
-      return this.hasRead(frame.sentCalls);
+      this.hears();
+      return this.answered(frame.sentCalls);
     }
     void this.#token.renew(frame.token, this.commons.verifier).then((to) => to && this.send(to));
   }
@@ -88,11 +106,13 @@ export abstract class Peer<Frame> {
   /** For the transport: the answer to `ping`. */
   ponged(sentCalls: number): void {
     this.pulse.heardBytes(0);
-    if (!this.pulse.answersHeartbeats) this.hasRead(sentCalls);
+    if (!this.pulse.answersHeartbeats) this.answered(sentCalls);
   }
 
   /** For the transport: the socket is no longer backed up. */
   drained(): void {
+    // It reads, though a ping may still be behind what it reads.
+    this.pulse.heardBytes(0);
     this.outbox.flush();
   }
 
@@ -109,7 +129,9 @@ export abstract class Peer<Frame> {
   }
 
   /** It answered a question that was asked after so many calls. */
-  protected hasRead(_calls: number): void {}
+  protected answered(_calls: number): void {
+    this.#isAsked = false;
+  }
 
   protected abstract stalled(): void;
 

@@ -50,8 +50,8 @@ export class Pulse {
     if (count > MAX_CONTROL_FRAME_BYTES && !this.isStalled) this.#missedByProgram = 0;
   }
 
-  heardFrame(): void {
-    this.#missedBySocket = this.#missedByProgram = 0;
+  heardProgram(): void {
+    this.#missedByProgram = 0;
   }
 
   /** The answer shows that the peer has read all the calls before it. It passes the outbox. */

@@ -6,6 +6,7 @@ import {
   JsonRpcCall,
   matches,
   PARSE_ERROR_CODE,
+  Upkeep,
   type JsonObject,
 } from '@cohabit/envelope-protocol';
 
@@ -29,6 +30,15 @@ export function readFrame(text: string): JsonObject | CohabitError {
   );
 }
 
+/** Says what is wrong with a frame whose type is one of `Upkeep`, and gives undefined for any other. */
+export function explainBadUpkeep({ type }: JsonObject): string | undefined {
+  const shape = Upkeep.def.options.find((option) => matches(option.shape.type, type))?.shape;
+  return (
+    shape &&
+    `A ${String(type)} frame needs the fields ${Object.keys(shape).join(', ')}. One is missing, or of the wrong type.`
+  );
+}
+
 /** Says what keeps an agent's frame from being a `CallFrame`. */
 export function explainBadFrame({
   target,
@@ -38,6 +48,6 @@ export function explainBadFrame({
     return 'The frame names no app. Send {"target":"<app id or name>","message":<JSON-RPC request>}.';
   }
   return matches(JsonRpcCall, message)
-    ? '"readOnly" must be true or false, and "deadline" a time in milliseconds since 1970.'
+    ? '"readOnly" must be true or false, and "deadline" and "timeoutMs" numbers of milliseconds.'
     : explainBadCall(message);
 }

@@ -1,14 +1,17 @@
-import { CohabitError, quoted, type AppInfo } from '@cohabit/envelope-protocol';
+import { appNotFound, CohabitError, quoted, type AppInfo } from '@cohabit/envelope-protocol';
 
 const NOT_RUN = { mayHaveRun: false };
 
+const SHOW_LIFE =
+  "For the app's developer: a long synchronous handler shows life with call.progress().";
+
 const silence = ({ name }: AppInfo): string =>
-  `The app ${quoted(name)} does not respond: its tab may be frozen in the background, paused in a debugger, or busy.`;
+  `The app ${quoted(name)} does not respond: it may be busy or suspended, or its tab frozen in the background or paused in a debugger.`;
 
 export function unresponsive(app: AppInfo): CohabitError {
   return new CohabitError(
     'app_unresponsive',
-    `${silence(app)} This call did not run, and will not. Ask the person to bring the app to the front, then call again.`,
+    `${silence(app)} This call did not run, and will not. Call again in a moment, or ask the person to bring the app to the front.`,
     NOT_RUN,
   );
 }
@@ -16,7 +19,7 @@ export function unresponsive(app: AppInfo): CohabitError {
 export function unresponsiveWithCall(app: AppInfo): CohabitError {
   return new CohabitError(
     'app_unresponsive',
-    `${silence(app)} This call will not start any more, but may have started. Ask the person to bring the app to the front, and read the current state before you repeat a write. For the app's developer: a long handler shows life with call.progress().`,
+    `${silence(app)} This call will not start any more, but may have started. When the app is back, read the current state before you repeat a write. ${SHOW_LIFE}`,
     { mayHaveRun: true },
   );
 }
@@ -26,6 +29,22 @@ export function leftBeforeCall({ name }: AppInfo): CohabitError {
     'app_not_found',
     `The app ${quoted(name)} disconnected before this call reached it, so nothing ran. Call again when it is back.`,
     { apps: [] },
+  );
+}
+
+export function droppedAsSilent(target: string, connected: readonly AppInfo[]): CohabitError {
+  const { data } = appNotFound(target, connected);
+  return new CohabitError(
+    'app_not_found',
+    `The app ${quoted(target)} stopped answering heartbeats, and was disconnected. If it is only busy or suspended, it comes back by itself: call again in a moment. ${SHOW_LIFE}`,
+    data,
+  );
+}
+
+export function unenforced({ name }: AppInfo): CohabitError {
+  return new CohabitError(
+    'forbidden',
+    `This call is read-only, and the app ${quoted(name)} cannot tell reads from writes. Calling it needs a token that may write.`,
   );
 }
 
@@ -40,7 +59,7 @@ export function shuttingDown(): CohabitError {
 export function pastDeadline(): CohabitError {
   return new CohabitError(
     'timeout',
-    'The deadline passed before the call could be sent to the app, so it did not run. Call again, or allow it more time.',
+    'The deadline passed before the call could be sent to the app, so it did not run. Call again with more time. A deadline counts milliseconds since 1970.',
     NOT_RUN,
   );
 }
@@ -57,6 +76,7 @@ export function overloaded(cause: string): CohabitError {
   return new CohabitError(
     'overloaded',
     `${cause}. This call was not sent. Wait for some answers, then send it again.`,
+    NOT_RUN,
   );
 }
 

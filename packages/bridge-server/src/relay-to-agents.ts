@@ -18,7 +18,7 @@ import type { PendingCall } from './call-table.js';
 import type { AppSocket } from './app-socket.js';
 import type { ConnectedApp } from './connected-app.js';
 import { holderNamedIn } from './plain-apps.js';
-import { readFrame } from './read-frame.js';
+import { explainBadUpkeep, readFrame } from './read-frame.js';
 
 const FastResponse = compiled(JsonRpcResponse);
 
@@ -33,10 +33,9 @@ export function relayToAgents(socket: AppSocket, text: string): void {
   else if (matches(JsonRpcNotification, frame)) notify(app, frame, text);
   else if (matches(ReadMethods, frame)) announceReads(app, frame);
   else if (matches(Upkeep, frame)) socket.keepUp(frame);
-  else if (isFailedCall(frame)) {
-    const message =
-      'An app sends only responses, and notifications: a "method" string and no "id".';
-    complain(socket, new CohabitError('invalid_request', message));
+  else {
+    const flaw = flawOf(frame);
+    if (flaw) complain(socket, new CohabitError('invalid_request', flaw));
   }
 }
 
@@ -102,8 +101,9 @@ function sendAnew({ caller, app }: PendingCall, message: AppMessage['message']):
 }
 
 /** The rest is ignored: frames of a later version, and Neo.mjs's answers to notifications. */
-function isFailedCall(frame: JsonObject): boolean {
-  return 'method' in frame;
+function flawOf(frame: JsonObject): string | undefined {
+  if (!('method' in frame)) return explainBadUpkeep(frame);
+  return 'An app sends only responses, and notifications: a "method" string and no "id".';
 }
 
 /** Never a bare JSON-RPC error, which an app would take for a call that no one stamped. */

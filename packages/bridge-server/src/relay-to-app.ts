@@ -7,7 +7,6 @@ import {
   excerpt,
   matches,
   MAX_NAME_LENGTH,
-  quoted,
   requestIdOf,
   Upkeep,
   type JsonObject,
@@ -15,7 +14,7 @@ import {
 import type { AgentSession } from './agent-session.js';
 import type { ConnectedApp } from './connected-app.js';
 import { withoutDeepParts } from './nesting.js';
-import { explainBadFrame, readFrame } from './read-frame.js';
+import { explainBadFrame, explainBadUpkeep, readFrame } from './read-frame.js';
 import { overloaded, shuttingDown, tooDeep, unresponsive } from './refusals.js';
 
 const FastCallFrame = compiled(CallFrame);
@@ -40,8 +39,9 @@ export function relayToApp(agent: AgentSession, text: string): void {
     if (refusal) agent.refuse(echoed(frame.target), frame.message.id, refusal);
   } else if (matches(Upkeep, frame)) {
     agent.keepUp(frame);
-  } else if (!isOfLaterVersion(frame)) {
-    refuseUnread(agent, frame, new CohabitError('invalid_request', explainBadFrame(frame)));
+  } else {
+    const flaw = explainBadUpkeep(frame) ?? (!isOfLaterVersion(frame) && explainBadFrame(frame));
+    if (flaw) refuseUnread(agent, frame, new CohabitError('invalid_request', flaw));
   }
 }
 
@@ -54,12 +54,6 @@ function forward(agent: AgentSession, frame: CallFrame, bytes: number): CohabitE
   if (app instanceof CohabitError) return app;
 
   const readOnly = agent.grant.readOnly || frame.readOnly || undefined;
-  if (readOnly && !app.socket?.enforcesReadOnly) {
-    return new CohabitError(
-      'forbidden',
-      `This call is read-only, and the app ${quoted(app.name)} cannot tell reads from writes. Calling it needs a token that may write.`,
-    );
-  }
   if (app.socket?.pulse.isStalled) return unresponsive(app);
 
   const overload = message.id !== undefined && overloadOf(agent, app, bytes);
@@ -68,7 +62,14 @@ function forward(agent: AgentSession, frame: CallFrame, bytes: number): CohabitE
   if (call) message.id = call.wireId;
   const deadline =
     frame.deadline === undefined ? undefined : frame.deadline - (agent.clock.aheadMs ?? 0);
-  app.line.join({ caller: agent, call, messageText: JSON.stringify(message), readOnly, deadline });
+  app.line.join({
+    caller: agent,
+    call,
+    messageText: JSON.stringify(message),
+    readOnly,
+    deadline,
+    timeoutMs: frame.timeoutMs,
+  });
 }
 
 /** Reaches the agent's own calls alone. */
@@ -94,7 +95,9 @@ function overloadOf(
 ): CohabitError | undefined {
   const { maxCallsPerAgent, maxCallsPerApp, maxCallBytesPerApp } = agent.commons.limits;
   if (agent.calls.size >= maxCallsPerAgent)
-    return overloaded(`You have ${maxCallsPerAgent} calls in flight, which is the limit`);
+    return overloaded(
+      `You have ${maxCallsPerAgent} calls in flight, which is the limit. Those that you gave up count until the app has ended them`,
+    );
   const share = agent.calls.size < FEW_CALLS ? 1 : SHARE_FOR_BUSY_AGENTS;
   if (app.calls.size >= maxCallsPerApp * share)
     return overloaded(`The app has ${app.calls.size} unanswered calls, which is too many`);
@@ -110,8 +113,7 @@ function refuseUnread(agent: AgentSession, frame: JsonObject, error: CohabitErro
 }
 
 function isOfLaterVersion({ type, target, message }: JsonObject): boolean {
-  const isKnown = Upkeep.def.options.some(({ shape }) => matches(shape.type, type));
-  return typeof type === 'string' && !isKnown && target === undefined && message === undefined;
+  return typeof type === 'string' && target === undefined && message === undefined;
 }
 
 function echoed(target: unknown): string {

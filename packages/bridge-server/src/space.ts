@@ -14,10 +14,10 @@ import type { Commons } from './commons.js';
 import type { ConnectedApp } from './connected-app.js';
 import type { BridgeEvent } from './events.js';
 import { SILENT } from './peer.js';
-import { leftBeforeCall, shuttingDown, unresponsive } from './refusals.js';
+import { droppedAsSilent, leftBeforeCall, shuttingDown, unresponsive } from './refusals.js';
 
 const CLOSE_GOING_AWAY = 1001;
-const MAX_VOUCHED_NAMES = 4096;
+const MAX_NAMES_KEPT = 4096;
 /** How long an app may answer on another socket what it was asked on one that closed. */
 const OTHER_SOCKET_GRACE_MS = 5000;
 
@@ -31,6 +31,8 @@ export class Space {
   readonly #appsByName = new Map<string, readonly ConnectedApp[]>();
   /** Names that came with a token, kept while their app is away too. */
   readonly #vouchedNames = new Set<string>();
+  /** The ids and names of apps that were dropped for silence, and have not returned. */
+  readonly #silent = new Set<string>();
   readonly #report: (event: BridgeEvent) => void;
 
   constructor(name: string, commons: Commons, report: (event: BridgeEvent) => void) {
@@ -81,7 +83,8 @@ export class Space {
     }
     if (!isNew) return app.line.advance();
     this.apps.set(app.id, app);
-    if (app.nameIsFromToken) keepNewest(this.#vouchedNames.add(app.name), MAX_VOUCHED_NAMES);
+    for (const target of [app.id, app.name]) this.#silent.delete(target);
+    if (app.nameIsFromToken) keepNewest(this.#vouchedNames.add(app.name), MAX_NAMES_KEPT);
     this.#appsByName.set(app.name, [...this.#appsNamed(app.name), app]);
     for (const agent of this.agentsWhoSee(app)) introduce(app, agent);
     this.reportOn(app, 'app_connected');
@@ -102,7 +105,7 @@ export class Space {
       const cause = `The app ${quoted(name)} lost the socket that carried the call`;
       const abandon = (): void => app.calls.abandon(outcomeUnknown(cause), socket);
       if (socket.pulse.sentCalls > 0) setTimeout(abandon, OTHER_SOCKET_GRACE_MS).unref();
-      return app.line.advance();
+      return app.socket?.pulse.isStalled ? app.giveUpCalls() : app.line.advance();
     }
 
     this.apps.delete(id);
@@ -110,8 +113,14 @@ export class Space {
     if (namesakes.length > 0) this.#appsByName.set(name, namesakes);
     else this.#appsByName.delete(name);
 
-    const forUnsent = reason === SILENT ? unresponsive(app) : leftBeforeCall(app);
-    app.abandonCalls(`The app ${quoted(name)} disconnected before it answered`, forUnsent);
+    const isSilent = reason === SILENT;
+    for (const target of isSilent ? [id, name] : [])
+      keepNewest(this.#silent.add(target), MAX_NAMES_KEPT);
+    const how = isSilent ? 'stopped answering heartbeats' : 'disconnected before it answered';
+    app.abandonCalls(
+      `The app ${quoted(name)} ${how}`,
+      isSilent ? unresponsive(app) : leftBeforeCall(app),
+    );
     for (const agent of this.agentsWhoSee(app))
       agent.send({ type: 'app_disconnected', appWorkerId: id });
     this.#report({ type: 'app_disconnected', space: this.name, app: { id, name }, reason });
@@ -121,8 +130,11 @@ export class Space {
     const apps = [...this.apps.values()];
     for (const app of apps)
       app.abandonCalls('The Bridge shut down before the app answered', shuttingDown());
+    const agents = [...this.agents.values()];
+    // They need not hear of each other's leaving.
+    this.agents.clear();
     // Agents first, so that the apps still hear that they left, and free their locks.
-    for (const peer of [...this.agents.values(), ...apps.flatMap((app) => app.sockets)]) {
+    for (const peer of [...agents, ...apps.flatMap((app) => app.sockets)]) {
       peer.end(CLOSE_GOING_AWAY, 'The Bridge is shutting down.');
     }
   }
@@ -137,6 +149,7 @@ export class Space {
     if (named.length > 1) return ambiguousApp(target, named);
     if (named[0]) return named[0];
     const seen = this.#appsSeenBy(agent);
+    if (agent.maySee(target) && this.#silent.has(target)) return droppedAsSilent(target, seen);
     const scope = agent.maySee(target) ? undefined : agent.grant.apps;
     return scope && seen.length === 0 ? appOutOfScope(target, scope) : appNotFound(target, seen);
   }

@@ -13,6 +13,8 @@ export const CallFrame = z.object({
   readOnly: z.optional(z.boolean()),
   /** When the caller gives up unless it hears progress: milliseconds since 1970, by its own clock. */
   deadline: z.optional(z.number()),
+  /** How long after each progress it gives up. */
+  timeoutMs: z.optional(z.number()),
 });
 export type CallFrame = z.infer<typeof CallFrame>;
 

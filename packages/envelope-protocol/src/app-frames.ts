@@ -12,6 +12,8 @@ export const AgentMessage = frame('agent_message', {
   sentAt: z.optional(z.number()),
   /** When its caller gives up unless it hears progress, by the same clock. */
   deadline: z.optional(z.number()),
+  /** How long after each progress its caller gives up. */
+  timeoutMs: z.optional(z.number()),
 });
 export type AgentMessage = z.infer<typeof AgentMessage>;
 
@@ -25,9 +27,5 @@ export type ReadMethods = z.infer<typeof ReadMethods>;
 export const AppToBridge = z.union([JsonRpcResponse, JsonRpcNotification, ReadMethods, Upkeep]);
 export type AppToBridge = z.infer<typeof AppToBridge>;
 
-export const BridgeToApp = z.discriminatedUnion('type', [
-  ...LinkFrame.def.options,
-  AgentMessage,
-  AgentDisconnected,
-]);
+export const BridgeToApp = z.union([...LinkFrame.def.options, AgentMessage, AgentDisconnected]);
 export type BridgeToApp = z.infer<typeof BridgeToApp>;

@@ -1,24 +1,8 @@
 import * as z from 'zod/mini';
 import { MAX_NAME_LENGTH } from './defaults.js';
-import { RequestId, WaitMs } from './json-rpc.js';
+import { WaitMs } from './json-rpc.js';
 import { TargetPart } from './write-target.js';
 import { Writer } from './writer.js';
-
-/** Method names that start with this belong to the protocol. */
-export const RESERVED_PREFIX = 'cohabit.';
-
-export const DESCRIBE = 'cohabit.describe';
-export const LOCKS = 'cohabit.locks';
-export const CLAIM = 'cohabit.claim';
-export const RELEASE = 'cohabit.release';
-export const TRANSACT = 'cohabit.transact';
-export const UNDO = 'cohabit.undo';
-export const REDO = 'cohabit.redo';
-export const CANCEL = 'cohabit.cancel';
-export const PROGRESS = 'cohabit.progress';
-
-/** They show none of the app's data. */
-export const BUILT_IN_READS: readonly string[] = [DESCRIBE, LOCKS];
 
 export const MethodDescription = z.object({
   name: z.string(),
@@ -104,11 +88,3 @@ export interface Redone {
   results: unknown[];
   remaining: number;
 }
-
-/** The params of `cohabit.cancel`. */
-export const CancelParams = z.object({ id: RequestId });
-export type CancelParams = z.infer<typeof CancelParams>;
-
-/** The params of `cohabit.progress`. */
-export const ProgressParams = z.object({ id: RequestId, value: z.optional(z.unknown()) });
-export type ProgressParams = z.infer<typeof ProgressParams>;

@@ -1,10 +1,8 @@
 import * as z from 'zod/mini';
-import { MAX_NAME_LENGTH } from './defaults.js';
+import { Name } from './name.js';
 
 export const TOKEN_ALGORITHM = 'EdDSA';
 export const TOKEN_AUDIENCE = 'cohabit';
-
-export const Name = z.string().check(z.minLength(1), z.maxLength(MAX_NAME_LENGTH));
 
 export const Role = z.enum(['agent', 'app', 'admin']);
 export type Role = z.infer<typeof Role>;

@@ -32,15 +32,17 @@ export function parseAgentEnvelope(frame: unknown): AgentEnvelope {
   };
 }
 
-export type CallTerms = Pick<AgentMessage, 'readOnly' | 'sentAt' | 'deadline'>;
+export type CallTerms = Pick<AgentMessage, 'readOnly' | 'sentAt' | 'deadline' | 'timeoutMs'>;
 
 /** What the Bridge stamped on a call besides its writer. A damaged `readOnly` fails closed. */
 export function termsOf(frame: unknown): CallTerms {
   const stamp: { [Field in keyof AgentMessage]?: unknown } = isJsonObject(frame) ? frame : {};
-  const { readOnly, sentAt, deadline } = stamp;
+  const time = (value: unknown): number | undefined =>
+    typeof value === 'number' ? value : undefined;
   return {
-    readOnly: Boolean(readOnly),
-    sentAt: typeof sentAt === 'number' ? sentAt : undefined,
-    deadline: typeof deadline === 'number' ? deadline : undefined,
+    readOnly: Boolean(stamp.readOnly),
+    sentAt: time(stamp.sentAt),
+    deadline: time(stamp.deadline),
+    timeoutMs: time(stamp.timeoutMs),
   };
 }

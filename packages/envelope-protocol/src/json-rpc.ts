@@ -26,7 +26,7 @@ export const WriteOptions = z.partial(
     /** With a key that was sent before: to which app instance, and how long ago. */
     firstSent: z.object({ appId: z.string(), agoMs: z.number() }),
     /** How many of the caller's reads of this app were unanswered when it sent the write. */
-    pendingReads: z.int().check(z.gte(0)),
+    pendingReads: z.number().check(z.gte(0)),
     /** The caller knows the app from an earlier connection, so what it never read here is stale. */
     needsRead: z.boolean(),
     /** The instance that the caller knows. Any other treats the call as `needsRead`. */

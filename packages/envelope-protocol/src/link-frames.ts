@@ -71,11 +71,16 @@ export const HeartbeatAnswer = z.extend(Heartbeat, { now: z.number() });
 export type HeartbeatAnswer = z.infer<typeof HeartbeatAnswer>;
 
 /** What agents and apps alike tell the Bridge about their own connection. */
-export const Upkeep = z.discriminatedUnion('type', [RenewToken, HeartbeatAnswer]);
+export const Upkeep = z.union([
+  RenewToken,
+  HeartbeatAnswer,
+  // From a peer that is busy reading, with the next heartbeat still behind what it reads.
+  frame('alive', {}),
+]);
 export type Upkeep = z.infer<typeof Upkeep>;
 
 /** What the Bridge tells agents and apps alike about their own connection. */
-export const LinkFrame = z.discriminatedUnion('type', [
+export const LinkFrame = z.union([
   BridgeInfo,
   Heartbeat,
   frame('token_renewed', { expiresInMs: z.number() }),

@@ -7,6 +7,6 @@ export function isLoopbackHost(hostname: string): boolean {
 export function takenPort({ port }: URL): { finding: string; fix: string } {
   return {
     finding: `${port} belongs to a program that does not answer as a Cohabit Bridge.`,
-    fix: 'Stop that program, or pick another port: give "cohabit mcp" --url ws://127.0.0.1:PORT (or set COHABIT_URL), and the app the same url.',
+    fix: 'If it is a Bridge that was suspended, as by Ctrl-Z, resume it. Otherwise stop that program, or pick another port: give "cohabit mcp" --url ws://127.0.0.1:PORT (or set COHABIT_URL), and the app the same url.',
   };
 }

@@ -51,5 +51,5 @@ function flawOf(text: string): string {
   if (/^\s*ssh-/.test(text)) return `It is in SSH's own format. ${HOW_TO_MAKE}`;
   if (/\.(?:pem|pub|key)\s*$/i.test(text))
     return "It is a file's name. Give the text in that file.";
-  return 'It is not PEM. Give text such as "-----BEGIN PUBLIC KEY-----…", with its first and last line.';
+  return 'It is not PEM. Give all of it, from "-----BEGIN" to the end of its "-----END" line.';
 }

@@ -8,6 +8,8 @@ import { RunningTools } from './running-tools.js';
 import { serverFor, type Shared } from './server.js';
 import { Writers } from './writers.js';
 
+const LAST_ANSWERS_MS = 500;
+
 /** An MCP server whose tools work in the apps of one Bridge. */
 export class CohabitMcp {
   readonly #shared: Shared;
@@ -64,7 +66,10 @@ export class CohabitMcp {
 
   /** Ends every writer, which frees their locks. The Bridge is left running. */
   async close(): Promise<void> {
-    const closables = [...this.#transports, this.#shared.writers, await this.#endpoint];
+    const { writers, running } = this.#shared;
+    // Writers first, so that the calls which this ends are still answered.
+    await Promise.all([running.finish(LAST_ANSWERS_MS), writers.close()]);
+    const closables = [...this.#transports, await this.#endpoint];
     this.#transports.clear();
     await Promise.all(closables.map(async (closable) => closable?.close()));
   }

@@ -206,5 +206,5 @@ export const tooManyLocks = (limit: number): Refusal =>
 export const tooManyWaiters = (count: number): Refusal =>
   refusal(
     'overloaded',
-    `${count} calls are already waiting for locks, which is too many. Try again in a few seconds.`,
+    `The line for locks is full, with ${count} waiting. Try again in a few seconds.`,
   );

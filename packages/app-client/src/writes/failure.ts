@@ -1,6 +1,7 @@
 import { CohabitError, listed } from '@cohabit/envelope-protocol';
 import type { Refusal } from '@cohabit/write-guard';
-import { amended, errorOf, sentence } from '../request.js';
+import { errorOf } from '../refusal.js';
+import { amended, sentence } from '../request.js';
 
 /** A step that a rollback had to leave as it was. */
 export interface Leftover {

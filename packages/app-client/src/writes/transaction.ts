@@ -2,7 +2,8 @@ import { jsonText } from '@cohabit/bridge-link';
 import { messageOf } from '@cohabit/envelope-protocol';
 import type { Edit, Hold, Target } from '@cohabit/write-guard';
 import type { UndoFence, WriteMethod } from '../method.js';
-import { failureOf, granted, type Request } from '../request.js';
+import { granted } from '../refusal.js';
+import { failureOf, type Request } from '../request.js';
 import { mentionsAll, targetOf } from '../targets.js';
 import { changedSince, explained, isInterruption, type Leftover } from './failure.js';
 

@@ -68,11 +68,16 @@ async function paramsFrom(given: string): Promise<unknown> {
   try {
     return JSON.parse(text);
   } catch (cause) {
-    const next = isInline
-      ? `Quote them whole, as in '{"id":"card-1"}', or pass a file as @FILE.`
-      : 'Give one JSON value, in UTF-8.';
+    const next = isInline ? adviceOn(given) : 'Give one JSON value, in UTF-8.';
     throw new UsageError(`The params are not JSON (${messageOf(cause)}). ${next}`);
   }
+}
+
+function adviceOn(inline: string): string {
+  if (/\.json$/i.test(inline)) return `To read them from that file, write @${inline}.`;
+  if (inline.startsWith("'"))
+    return 'This shell keeps single quotes. Pass a file as @FILE, or - for standard input.';
+  return `Quote them whole, as in '{"id":"card-1"}', or pass a file as @FILE.`;
 }
 
 async function withAgent<Result>(
