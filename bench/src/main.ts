@@ -8,6 +8,7 @@ import { benchInterfaces } from './interfaces.js';
 import { MACHINE, useScratchHome } from './machine.js';
 import { connectClients, connectPlainPeers } from './peers.js';
 import { benchRoundTrips, type Contender } from './round-trips.js';
+import { benchUnderStress } from './under-stress.js';
 
 async function contender(name: string, bridge: Remote<BridgeProcess>): Promise<Contender> {
   return { ...bridge, name, url: await bridge.api.listen(0) };
@@ -24,6 +25,7 @@ const bridges = [
 console.log(`${MACHINE}, neo.mjs ${NEO_VERSION}. Ratios above 1 are in our favour.`);
 await benchRoundTrips('Round trips of plain JSON peers', bridges, connectPlainPeers);
 await benchRoundTrips('Guarded writes of our two clients', bridges, connectClients);
+await benchUnderStress(bridges);
 await Promise.all(bridges.map((bridge) => bridge.kill()));
 await benchGuard();
 await benchFlatness();

@@ -16,7 +16,7 @@ export interface Peers {
 export type ConnectPeers = (url: string, agentCount: number, result: unknown) => Promise<Peers>;
 
 /** Both Bridges verify this kind of token. */
-const tokenOf = (agentId: string): string => neoToken(agentId, loadLocalKey().privateKey);
+export const tokenOf = (agentId: string): string => neoToken(agentId, loadLocalKey().privateKey);
 const agentIds = (count: number): string[] => Array.from({ length: count }, (_, n) => `agent-${n}`);
 const paramsOf = (agentId: string): object => ({ id: `card-of-${agentId}`, title: 'A new title' });
 

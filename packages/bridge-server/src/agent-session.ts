@@ -11,12 +11,15 @@ import type { Grant } from './grant.js';
 import { Peer, SILENT, type Dial } from './peer.js';
 import type { PeerSocket } from './peer-socket.js';
 import type { Space } from './space.js';
+import { startOf } from './splice.js';
 
 /** One connection of one agent: a writer. */
 export class AgentSession extends Peer<BridgeToAgent> implements Writer {
   readonly agentId: string;
   readonly sessionId: string = randomUUID();
   readonly space: Space;
+  /** How each of its calls starts on the way to an app. */
+  readonly stamp: string;
   /** Those that it is still owed an answer to. */
   readonly calls = new Set<PendingCall>();
   /** Of its calls that wait for any app. */
@@ -26,6 +29,7 @@ export class AgentSession extends Peer<BridgeToAgent> implements Writer {
     super(socket, grant, dial, space.commons);
     this.agentId = grant.subject;
     this.space = space;
+    this.stamp = startOf({ type: 'agent_message', ...this.writer });
   }
 
   get writer(): Writer {

@@ -1,11 +1,11 @@
-import type { AgentMessage, CohabitError } from '@cohabit/envelope-protocol';
+import type { CohabitError } from '@cohabit/envelope-protocol';
 import type { AgentSession } from './agent-session.js';
 import type { AppSocket } from './app-socket.js';
 import type { PendingCall } from './call-table.js';
 import type { ConnectedApp } from './connected-app.js';
 import { weightOf } from './outbox.js';
 import { overloaded, pastDeadline, unenforced } from './refusals.js';
-import { openedFor } from './splice.js';
+import { spliced } from './splice.js';
 
 /** However full the line is, each agent may have this part of `maxUnsentBytes` in it. */
 const OWN_SHARE = 1 / 256;
@@ -99,19 +99,12 @@ export class CallLine {
       return this.#dismiss(waiting, pastDeadline());
     }
     const { aheadMs } = socket.clock;
-    const stamp: Omit<AgentMessage, 'message'> = {
-      type: 'agent_message',
-      agentId: caller.agentId,
-      sessionId: caller.sessionId,
-      readOnly,
-    };
-    if (aheadMs !== undefined) {
-      stamp.sentAt = now + aheadMs;
-      stamp.deadline = deadline && deadline + aheadMs;
-      stamp.timeoutMs = timeoutMs;
-    }
+    const terms =
+      aheadMs === undefined
+        ? readOnly && { readOnly }
+        : { readOnly, sentAt: now + aheadMs, deadline: deadline && deadline + aheadMs, timeoutMs };
     this.#app.memory?.noteCaller(caller);
-    const number = socket.sendCall(`${openedFor(stamp)}${waiting.messageText}}`);
+    const number = socket.sendCall(spliced(caller.stamp, waiting.messageText, terms));
     if (!call) return;
     call.socket = socket;
     call.number = number;

@@ -14,7 +14,7 @@ import type { Grant } from './grant.js';
 import type { AppMemory } from './plain-apps.js';
 import { cancelledInLine, unresponsive, unresponsiveWithCall } from './refusals.js';
 import type { Space } from './space.js';
-import { openedFor } from './splice.js';
+import { spliced, startOf } from './splice.js';
 
 /** One app, on one socket or several. Neo.mjs opens four after a drop. */
 export class ConnectedApp implements AppInfo {
@@ -40,7 +40,7 @@ export class ConnectedApp implements AppInfo {
     this.space = space;
     this.replay = new AppReplay(space.commons.limits.maxCachedBytesPerApp);
     this.memory = memory;
-    this.#frameStart = openedFor({ type: 'app_message', appWorkerId: this.id });
+    this.#frameStart = startOf({ type: 'app_message', appWorkerId: this.id });
   }
 
   /** The one that it is sent to on. */
@@ -54,7 +54,7 @@ export class ConnectedApp implements AppInfo {
 
   /** An `app_message` around the app's own text, which must have parsed as JSON. */
   wrap(messageText: string): string {
-    return `${this.#frameStart}${messageText}}`;
+    return spliced(this.#frameStart, messageText);
   }
 
   /** The app hears of it once, however often the caller asks. */
