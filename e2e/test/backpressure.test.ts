@@ -305,3 +305,18 @@ test('an app that reads fast is sent more at once, up to maxUnreadCalls', async 
   vi.advanceTimersByTime(1000);
   expect(readAll()).toBe(8);
 });
+
+test('notifications arrive though their sender leaves at once, and before word of its leaving', async () => {
+  const { url } = await startBridge();
+  const [app, agent] = [await rawApp(url), await rawAgent(url)];
+  app.socket.pause();
+
+  for (let n = 0; n < 100; n++) agent.call('raw-app', undefined, 'note', n);
+  await agent.close();
+  app.socket.resume();
+
+  await app.next('agent_disconnected');
+  expect(app.frames.slice(1, -1).map(({ message }) => message.params)).toEqual([
+    ...Array(100).keys(),
+  ]);
+});

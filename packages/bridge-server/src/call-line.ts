@@ -82,11 +82,13 @@ export class CallLine {
     for (const lane of this.#lanes.values()) for (const each of lane) this.refuse(each, error);
   }
 
-  /** Drops the calls of an agent that has gone. */
+  /** An agent that has gone has given up its requests. Its notifications go while the socket takes them. */
   left(caller: AgentSession): void {
+    const { socket } = this.#app;
     for (const waiting of this.#lanes.get(caller) ?? []) {
       this.#remove(waiting);
       if (waiting.call) this.#app.calls.close(waiting.call);
+      else if (socket?.outbox.hasRoom) this.#send(waiting, socket, Date.now());
     }
   }
 

@@ -30,7 +30,7 @@ export abstract class Peer<Frame> {
   readonly commons: Commons;
   readonly pulse: Pulse;
   readonly clock: PeerClock = new PeerClock();
-  protected readonly outbox: Outbox;
+  readonly outbox: Outbox;
   readonly #token: TokenLife;
   #socket: PeerSocket | undefined;
   #isAsked = false;
