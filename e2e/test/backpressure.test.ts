@@ -38,7 +38,7 @@ test('an agent that does not read is closed at 64 MiB, alone, and its locks go',
   expect(bridge.counts()).toMatchObject({ unsentBytes: 0, calls: 0 });
 });
 
-test('an agent that pauses below the limit gets everything, in order', async () => {
+test('an agent that pauses below the limit gets everything in order, and its pong', async () => {
   const { bridge, url } = await startBridge();
   const app = await startApp(url);
   app.read('large', { run: () => MEGABYTE });
@@ -50,8 +50,11 @@ test('an agent that pauses below the limit gets everything, in order', async () 
   await expect
     .poll(() => bridge.counts())
     .toSatisfy(({ calls, unsentBytes }) => !calls && unsentBytes > 0);
+  const ponged = agent.drain();
+  await join(url);
   agent.socket.resume();
 
+  await ponged;
   await expect
     .poll(() => agent.ofType('app_message').map(({ message }) => message.id))
     .toEqual(ids);

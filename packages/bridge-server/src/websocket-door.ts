@@ -75,10 +75,16 @@ function serve(socket: WebSocket, stream: Duplex, listener: Listener): void {
     socket.pause();
     setImmediate(() => socket.resume());
   });
-  stream.on('drain', () => peer.drained());
+  // Left to `ws`, the pongs for a peer that pings and never reads would pile up. The last is enough.
+  let lastPing: Buffer | undefined;
+  const pong = (): void => {
+    if (!lastPing || isBackedUp(stream)) return;
+    socket.pong(lastPing);
+    lastPing = undefined;
+  };
+  stream.on('drain', () => (pong(), peer.drained()));
   socket.on('message', (data: Buffer) => (frames++, listener.onText(data.toString())));
-  // Left to `ws`, the pongs for a peer that pings and never reads would pile up.
-  socket.on('ping', (data) => (frames++, isBackedUp(stream) || socket.pong(data)));
+  socket.on('ping', (data) => (frames++, (lastPing = data), pong()));
   socket.on('pong', (data) => (frames++, peer.ponged(Number(data.toString()))));
   socket.on('close', () => peer.end());
 }
