@@ -253,3 +253,17 @@ test('calls that wait for an app with several sockets meet the checks of the one
     error: { data: { reason: 'app_unresponsive' } },
   });
 });
+
+test("a call that was held up along with its agent's first heartbeat is not taken for fresh", async () => {
+  const { url } = await startBridge();
+  await rawApp(url, 'app');
+  const agent = dialAgent(url, await mintToken({ subject: 'ada' }), ANSWERS);
+  const heartbeat = await agent.next('heartbeat');
+  const now = Date.now();
+
+  jumpAhead(5000);
+  agent.send({ ...heartbeat, now });
+  agent.send({ target: 'app', deadline: now + 1000, message: { id: 1, method: 'x' } });
+
+  expect((await agent.nextAnswer()).error.data.reason).toBe('timeout');
+});

@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import { BridgeToAgent, matches } from '@cohabit/envelope-protocol';
 import * as fc from 'fast-check';
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { rawAgent, rawApp, RawPeer } from './support/raw-peer.js';
 import { failureOf, join, startBoard, startBridge } from './support/world.js';
 
@@ -28,6 +28,8 @@ test.for([
   ['[{"target":"board"}]', null, -32600, /no batches/],
   ['{"id":1,"method":"get_board"}', 1, -32600, /names no app/],
   ['{"target":7,"message":{"id":1,"method":"x"}}', 1, -32600, /names no app/],
+  ['{"target":{"length":{"toString":1}},"message":{"id":1}}', 1, -32600, /names no app/],
+  ['{"target":"board","message":{"id":{"length":{"toString":1}}}}', null, -32600, /"id"/],
   ['{"target":"board"}', null, -32600, /"message" must be/],
   ['{"target":"board","message":[]}', null, -32600, /batch/],
   ['{"target":"board","message":{"id":1}}', 1, -32600, /"method"/],
@@ -89,6 +91,22 @@ test('a frame over the limit, or text that is not UTF-8, ends that connection al
   expect((await large.closed).code).toBe(1009);
   expect((await garbled.closed).code).toBe(1007);
   await expectNoHarm();
+});
+
+test('a frame that meets a bug in the Bridge ends that connection alone', async () => {
+  const { bridge, url } = await startBridge();
+  const [unlucky, other] = [await rawAgent(url), await rawAgent(url)];
+  vi.spyOn(bridge, 'handleAgentMessage').mockImplementationOnce((_agent, text) => {
+    throw new TypeError(text);
+  });
+
+  unlucky.send('PAYLOAD');
+
+  expect(await unlucky.closed).toEqual({
+    code: 1011,
+    reason: expect.not.stringContaining('PAYLOAD'),
+  });
+  expect(await other.next('agent_disconnected')).toMatchObject(unlucky.writer);
 });
 
 test('a bad frame on a refused socket harms nothing', async () => {

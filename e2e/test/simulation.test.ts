@@ -27,7 +27,7 @@ vi.mock(
 const first = Number(process.env.SIMULATION_FROM ?? 1);
 const count = Number(process.env.SIMULATION_SEEDS ?? 150);
 /** Each of these once found a fault. */
-const KEPT_SEEDS = [957];
+const KEPT_SEEDS = [421, 957];
 
 const play = (seed: number, tally?: Record<string, number>) =>
   new Simulation(seed, tally).play().catch((cause: unknown) => {
@@ -104,9 +104,7 @@ const sabotages: [string, Rule, () => unknown][] = [
   [
     'all clocks count as equal',
     'recovers',
-    override(PeerClock.prototype, 'note', function (this: PeerClock) {
-      this.aheadMs = 0;
-    }),
+    override(PeerClock.prototype, 'toTheirs', (time: number) => time),
   ],
   ['no lock is in the way', 'one writer at a time', disable(LockTable.prototype, 'blockerOf')],
   ['a returning app keeps all locks', 'no orphaned lock', disable(Callers.prototype, 'keepOnly')],

@@ -17,6 +17,7 @@ const KEYS =
 const VALUES: unknown[] = [
   ...JSON.parse(`[null, true, false, 0, -1, 1, 1.5, 2147483648, 9007199254740992, 1e308, -1e308, 5e-324,
     [], {}, [[]], [null], {"toString":1,"valueOf":1}, {"then":1}, {"length":4294967296},
+    {"length":{"toString":1,"valueOf":1}},
     {"__proto__":{"agentId":"bystander"}}, "", " ", "\\u0000", "\\ud800", "\\"}", "\\\\"]`),
   ...`all board app-1 bystander person agent_message agent_disconnected app_message bridge_info heartbeat
     renew_token cohabit.cancel cohabit.progress cohabit.transact __proto__ constructor`.split(

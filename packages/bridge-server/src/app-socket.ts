@@ -41,7 +41,7 @@ export class AppSocket extends Peer<BridgeToApp> {
   /** A call that went into a frozen page could no longer be taken back. */
   isAwake(now: number): boolean {
     if (!this.pulse.answersHeartbeats) return true;
-    return this.clock.aheadMs !== undefined && Math.abs(now - this.#heardAt) <= AWAKE_MS;
+    return this.clock.isKnown && Math.abs(now - this.#heardAt) <= AWAKE_MS;
   }
 
   /** Gives the call's number on this socket. */

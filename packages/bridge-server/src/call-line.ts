@@ -96,15 +96,19 @@ export class CallLine {
     const { caller, call, readOnly, deadline, timeoutMs } = waiting;
     if (readOnly && !socket.enforcesReadOnly) return this.#dismiss(waiting, unenforced(this.#app));
     if (deadline !== undefined && deadline < now) {
-      // Its clock may have been set back.
+      // Its clock may have been set back, or be known too roughly.
       caller.knock();
       return this.#dismiss(waiting, pastDeadline());
     }
-    const { aheadMs } = socket.clock;
-    const terms =
-      aheadMs === undefined
-        ? readOnly && { readOnly }
-        : { readOnly, sentAt: now + aheadMs, deadline: deadline && deadline + aheadMs, timeoutMs };
+    const { clock } = socket;
+    const terms = clock.isKnown
+      ? {
+          readOnly,
+          sentAt: clock.toTheirs(now),
+          deadline: deadline && clock.toTheirs(deadline),
+          timeoutMs,
+        }
+      : readOnly && { readOnly };
     this.#app.memory?.noteCaller(caller);
     const number = socket.sendCall(spliced(caller.stamp, waiting.messageText, terms));
     if (!call) return;

@@ -1,16 +1,32 @@
 import type { HeartbeatAnswer } from '@cohabit/envelope-protocol';
 
-/** How a peer's clock stands to ours, so that a deadline survives the way between machines. */
+/** By how much two clocks may drift, or be rounded apart, between answers. */
+const DRIFT_MS = 2;
+
+/** How a peer's clock stands to ours. A time that it converts errs early, so no deadline is overrun. */
 export class PeerClock {
-  /** The least by which it can be ahead. Undefined until it has told its time. */
-  aheadMs: number | undefined;
+  /** By how much the peer is ahead, once it has told its time. */
+  #ahead: { least: number; most: number } | undefined;
+
+  get isKnown(): boolean {
+    return this.#ahead !== undefined;
+  }
 
   /** The peer read its clock at some time between `sentAt` and now, so a late answer misleads no one. */
   note({ sentAt, now: peerTime }: HeartbeatAnswer): void {
-    const now = Date.now();
-    const [least, most] = [peerTime - now, peerTime - sentAt];
-    const known = this.aheadMs ?? least;
-    // Outside that span, one of the clocks was set, or has drifted.
-    this.aheadMs = known > most ? least : Math.max(known, least);
+    const told = { least: peerTime - Date.now(), most: peerTime - sentAt };
+    const known = this.#ahead ?? told;
+    const least = Math.max(told.least, known.least - DRIFT_MS);
+    const most = Math.min(told.most, known.most + DRIFT_MS);
+    // With no span left, one of the clocks was set.
+    this.#ahead = least <= most ? { least, most } : told;
+  }
+
+  toOurs(peerTime: number): number {
+    return peerTime - (this.#ahead?.most ?? 0);
+  }
+
+  toTheirs(ourTime: number): number {
+    return ourTime + (this.#ahead?.least ?? 0);
   }
 }

@@ -76,7 +76,7 @@ export abstract class Peer<Frame> {
   hears(): boolean {
     this.pulse.heardBytes(0);
     // One that promised to answer heartbeats, and never has, must not look alive by other talk.
-    if (this.clock.aheadMs !== undefined) this.pulse.heardProgram();
+    if (this.clock.isKnown) this.pulse.heardProgram();
     return this.#token.isValid();
   }
 

@@ -60,8 +60,7 @@ function forward(agent: AgentSession, frame: CallFrame, bytes: number): CohabitE
   if (overload) return overload;
   const call = message.id === undefined ? undefined : app.calls.open(agent, message.id, bytes);
   if (call) message.id = call.wireId;
-  const deadline =
-    frame.deadline === undefined ? undefined : frame.deadline - (agent.clock.aheadMs ?? 0);
+  const deadline = frame.deadline === undefined ? undefined : agent.clock.toOurs(frame.deadline);
   app.line.join({
     caller: agent,
     call,

@@ -6,6 +6,7 @@ import type { Handshakes } from './handshakes.js';
 import type { Peer } from './peer.js';
 import type { PeerSocket } from './peer-socket.js';
 
+const CLOSE_BUG = 1011;
 const CLOSE_TIMEOUT_MS = 1000;
 const MAX_CLOSE_REASON_BYTES = 123;
 /** Past this, frames wait in the Bridge. */
@@ -83,7 +84,16 @@ function serve(socket: WebSocket, stream: Duplex, listener: Listener): void {
     lastPing = undefined;
   };
   stream.on('drain', () => (pong(), peer.drained()));
-  socket.on('message', (data: Buffer) => (frames++, listener.onText(data.toString())));
+  socket.on('message', (data: Buffer) => {
+    frames++;
+    try {
+      listener.onText(data.toString());
+    } catch (bug) {
+      // One peer's frame must not end the process for all. The message could quote that frame.
+      const kind = bug instanceof Error ? bug.name : 'error';
+      peer.end(CLOSE_BUG, `The Bridge failed on a frame (${kind}). Please report this as a bug.`);
+    }
+  });
   socket.on('ping', (data) => (frames++, (lastPing = data), pong()));
   socket.on('pong', (data) => (frames++, peer.ponged(Number(data.toString()))));
   socket.on('close', () => peer.end());

@@ -2,13 +2,14 @@ import * as z from 'zod/mini';
 import { AgentDisconnected, ReadMethods } from './app-frames.js';
 import { frame } from './frame.js';
 import { JsonRpcCall, JsonRpcNotification, JsonRpcResponse } from './json-rpc.js';
+import { notEmpty } from './length.js';
 import { LinkFrame, Upkeep } from './link-frames.js';
 import { Writer } from './writer.js';
 
 const appWorkerId = z.string();
 
 export const CallFrame = z.object({
-  target: z.string().check(z.minLength(1)),
+  target: z.string().check(notEmpty),
   message: JsonRpcCall,
   readOnly: z.optional(z.boolean()),
   /** When the caller gives up unless it hears progress: milliseconds since 1970, by its own clock. */

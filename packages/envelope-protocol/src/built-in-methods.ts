@@ -1,6 +1,6 @@
 import * as z from 'zod/mini';
-import { MAX_NAME_LENGTH } from './defaults.js';
 import { WaitMs } from './json-rpc.js';
+import { nameSized, notEmpty } from './length.js';
 import { TargetPart } from './write-target.js';
 import { Writer } from './writer.js';
 
@@ -51,7 +51,7 @@ export const ClaimParams = z.strictObject({
   targets: Targets,
   waitMs: z.optional(WaitMs),
   leaseMs: z.optional(z.number().check(z.positive())),
-  note: z.optional(z.string().check(z.maxLength(MAX_NAME_LENGTH))),
+  note: z.optional(z.string().check(nameSized)),
 });
 export type ClaimParams = z.infer<typeof ClaimParams>;
 
@@ -63,7 +63,7 @@ export type ReleaseParams = z.infer<typeof ReleaseParams>;
 export const TransactParams = z.strictObject({
   calls: z
     .array(z.strictObject({ method: z.string(), params: z.optional(z.unknown()) }))
-    .check(z.minLength(1)),
+    .check(notEmpty),
 });
 export type TransactParams = z.infer<typeof TransactParams>;
 

@@ -1,12 +1,13 @@
 import * as z from 'zod/mini';
 import { MAX_NAME_LENGTH } from './defaults.js';
+import { nameSized, notEmpty } from './length.js';
 
 /** A larger number would be rounded on the way, and come back as another id. */
 const ExactNumber = z
   .number()
   .check(z.gte(Number.MIN_SAFE_INTEGER), z.lte(Number.MAX_SAFE_INTEGER));
 
-export const RequestId = z.union([z.string().check(z.maxLength(MAX_NAME_LENGTH)), ExactNumber]);
+export const RequestId = z.union([z.string().check(nameSized), ExactNumber]);
 export type RequestId = z.infer<typeof RequestId>;
 
 // Neo.mjs leaves the version out of some messages.
@@ -22,7 +23,7 @@ export const WriteOptions = z.partial(
     waitMs: WaitMs,
     /** Skips the check for a stale read, and never a lock. */
     overwrite: z.boolean(),
-    idempotencyKey: z.string().check(z.minLength(1), z.maxLength(MAX_NAME_LENGTH)),
+    idempotencyKey: z.string().check(notEmpty, nameSized),
     /** With a key that was sent before: to which app instance, and how long ago. */
     firstSent: z.object({ appId: z.string(), agoMs: z.number() }),
     /** How many of the caller's reads of this app were unanswered when it sent the write. */
@@ -32,7 +33,7 @@ export const WriteOptions = z.partial(
     /** The instance that the caller knows. Any other treats the call as `needsRead`. */
     appId: z.string(),
     /** What the caller calls itself. Nobody verifies it, so it is shown beside the agentId. */
-    label: z.string().check(z.maxLength(MAX_NAME_LENGTH)),
+    label: z.string().check(nameSized),
   }),
 );
 export type WriteOptions = z.infer<typeof WriteOptions>;
@@ -43,7 +44,7 @@ export const WRITE_OPTIONS_RULE: string = `"waitMs" must be a number of 0 or mor
 export const JsonRpcCall = z.object({
   jsonrpc,
   id: z.optional(RequestId),
-  method: z.string().check(z.minLength(1)),
+  method: z.string().check(notEmpty),
   params: z.optional(z.unknown()),
   options: z.optional(WriteOptions),
 });

@@ -1,6 +1,7 @@
 import * as z from 'zod/mini';
+import { notEmpty } from './length.js';
 
-const StampField = z.string().check(z.minLength(1));
+const StampField = z.string().check(notEmpty);
 
 /** One connection of one agent. Locks belong to the pair, never to the agent alone. */
 export const Writer = z.object({ agentId: StampField, sessionId: StampField });
