@@ -5,9 +5,6 @@ import type { Board } from './board.js';
 export const APP_NAME = 'board';
 export const MAX_TITLE_LENGTH = 200;
 
-/** The notification with which the page asks the demo to play its story there. */
-export const STORY_WANTED = 'story_wanted';
-
 const id = z.string().describe('A card id from get_board, such as card-1.');
 const column = z.string().describe('A column id: todo, doing or done.');
 const title = z.string().trim().min(1).max(MAX_TITLE_LENGTH);
@@ -17,7 +14,7 @@ export function limitTarget(columnId: string): Target {
   return { path: ['limits', columnId] };
 }
 
-function methodsOf(board: Board) {
+function methodsOf(board: Board, asksFirst: boolean) {
   const putBackCard = (params: { id: string }): (() => void) => {
     const card = board.placed(params.id);
     return () => board.put(card);
@@ -64,6 +61,7 @@ function methodsOf(board: Board) {
       description: 'Deletes a card.',
       input: z.object({ id }),
       target: (params) => params.id,
+      confirm: asksFirst && ((params) => `Delete “${board.card(params.id).title}”?`),
       run: (params) => board.removeCard(params.id),
       prepareUndo: putBackCard,
     }),
@@ -90,6 +88,7 @@ function methodsOf(board: Board) {
     clear_board: write({
       description: 'Deletes every card. Refused while anyone else holds any lock.',
       target: 'all',
+      confirm: asksFirst,
       run: () => board.clear(),
       prepareUndo() {
         const cards = board
@@ -103,15 +102,17 @@ function methodsOf(board: Board) {
   };
 }
 
+type BoardOptions = Omit<AppClientOptions, 'name' | 'tree'> & { asksFirst?: boolean };
+
 /** Types an agent's calls: `AgentClient.connect<BoardMethods>()`. */
 export type BoardMethods = ReturnType<typeof methodsOf>;
 
-/** Offers a board to agents. */
+/** Offers a board to agents. `asksFirst` is for where a person is there to allow deletions. */
 export function boardApp(
   board: Board,
-  options: Omit<AppClientOptions, 'name' | 'tree'> = {},
+  { asksFirst = false, ...options }: BoardOptions = {},
 ): AppClient {
   const app = new AppClient({ ...options, name: APP_NAME, tree: board });
-  app.register(methodsOf(board));
+  app.register(methodsOf(board, asksFirst));
   return app;
 }

@@ -1,4 +1,4 @@
-import { useConnected, useMethods, useTree } from '@cohabit/app-client/react';
+import { useConnected, useMethods, useOverlay, useTree } from '@cohabit/app-client/react';
 import { Background, Controls, Panel, ReactFlow } from '@xyflow/react';
 import type { ReactElement } from 'react';
 import { methods, tree } from './agents.js';
@@ -11,6 +11,7 @@ export function Editor(): ReactElement {
   const { nodes, edges, onNodesChange, onEdgesChange, connect, add } = useFlow();
   useTree(tree);
   useMethods(methods);
+  useOverlay();
   const isConnected = useConnected();
 
   return (

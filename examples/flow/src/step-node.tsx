@@ -1,5 +1,4 @@
-import { PERSON } from '@cohabit/app-client';
-import { useHolder, useTakeOver } from '@cohabit/app-client/react';
+import { useTakeOver } from '@cohabit/app-client/react';
 import { Handle, Position, type NodeProps } from '@xyflow/react';
 import { useState, type ReactElement } from 'react';
 import { useFlow, type Step } from './store.js';
@@ -8,13 +7,10 @@ export function StepNode({ id, data, dragging }: NodeProps<Step>): ReactElement 
   const update = useFlow((flow) => flow.update);
   const [isTyping, setTyping] = useState(false);
   useTakeOver(id, dragging || isTyping);
-  const holder = useHolder(id);
-  const isMine = holder?.sessionId === PERSON.sessionId;
 
   return (
-    <div className="step" data-holder={holder && (isMine ? 'person' : 'agent')}>
+    <div className="step" data-cohabit-id={id}>
       <Handle type="target" position={Position.Left} />
-      <span className="holder">{isMine ? 'you' : holder?.agentId}</span>
       <span className="id">{id}</span>
       <input
         className="nodrag"

@@ -44,6 +44,8 @@ export class AgentClient<Methods extends Record<keyof Methods, MethodShape> = Un
     url: givenUrl,
     token,
     agentId = `agent-${randomId(3)}`,
+    role,
+    space,
     label,
     readOnly = false,
     onError,
@@ -57,7 +59,7 @@ export class AgentClient<Methods extends Record<keyof Methods, MethodShape> = Un
         url,
         // Our Bridge ignores `id`, and that of Neo.mjs requires it.
         query: { role: 'agent', id: agentId },
-        token: token ?? defaultToken(url, agentId),
+        token: token ?? defaultToken(url, { subject: agentId, role, space }),
         waitForBridge: false,
       },
       onError,
@@ -229,6 +231,12 @@ export class AgentClient<Methods extends Record<keyof Methods, MethodShape> = Un
   onAppsChange(listener: () => void): () => void {
     this.#bridge.apps.listeners.add(listener);
     return () => void this.#bridge.apps.listeners.delete(listener);
+  }
+
+  /** Calls `listener` when the connection is lost, and when a new one is ready. Returns what stops that. */
+  onConnectionChange(listener: (connected: boolean) => void): () => void {
+    this.#bridge.connectionListeners.add(listener);
+    return () => void this.#bridge.connectionListeners.delete(listener);
   }
 
   /** Disconnects, which frees this writer's locks in every app. Pending calls are rejected. */

@@ -29,6 +29,7 @@ export class BridgeView {
   readonly calls = new PendingCalls(this.apps);
   readonly waiting = new Waiting();
   readonly listeners = new Set<(notification: AppNotification) => void>();
+  readonly connectionListeners = new Set<(connected: boolean) => void>();
   /** The agentId that the Bridge last read from the token. */
   verifiedId: string | undefined;
   #knowsWhoIsHere = false;
@@ -64,6 +65,7 @@ export class BridgeView {
 
   #presenceComplete(): void {
     this.#knowsWhoIsHere = true;
+    this.#tellConnection(true);
     this.waiting.stateChanged();
   }
 
@@ -72,6 +74,11 @@ export class BridgeView {
     this.#knowsWhoIsHere = false;
     this.calls.connectionLost(reason);
     this.apps.connectionLost();
+    this.#tellConnection(false);
+  }
+
+  #tellConnection(connected: boolean): void {
+    for (const listener of this.connectionListeners) queueMicrotask(() => listener(connected));
   }
 
   #receive(frame: unknown): void {

@@ -18,6 +18,10 @@ export interface ConnectOptions {
   token?: TokenSource;
   /** The name to mint local tokens for. Any other token brings its own. */
   agentId?: string;
+  /** The role to mint local tokens for. Default: `agent`. */
+  role?: 'agent' | 'admin';
+  /** The space to mint local tokens for. */
+  space?: string;
   /** Shown beside the agentId, to tell apart writers that share a token. */
   label?: string;
   /** Has every call refused unless its method is a read. */
@@ -57,7 +61,16 @@ export interface AppNotification {
 
 export const checkConnectOptions: (options: ConnectOptions) => void = optionsCheck(
   'AgentClient.connect',
-  { url: true, token: true, agentId: true, label: true, readOnly: true, onError: true },
+  {
+    url: true,
+    token: true,
+    agentId: true,
+    role: true,
+    space: true,
+    label: true,
+    readOnly: true,
+    onError: true,
+  },
 );
 
 const checkCallOptions = optionsCheck<CallOptions>('A call', {

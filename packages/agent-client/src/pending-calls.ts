@@ -59,7 +59,9 @@ export class PendingCalls {
     const app = this.#apps.only(target);
     const isRead = this.#isRead(call);
     const pendingReads = app && this.#readsByApp.get(app.id);
-    const options = isRead ? undefined : this.memory.stamp(target, app, call, pendingReads);
+    const { label } = call;
+    const ofRead = label === undefined ? undefined : { label };
+    const options = isRead ? ofRead : this.memory.stamp(target, app, call, pendingReads);
     const reads = isRead && showsData(method) ? app?.id : undefined;
     const message = { jsonrpc: '2.0', id, method, params, options } as const;
     const timeoutMs = patienceOf(call);
@@ -75,7 +77,7 @@ export class PendingCalls {
       this.#startTimer(pending);
       if (call.signal) this.#watch(call.signal, pending);
     });
-    return options && idempotencyKey
+    return !isRead && idempotencyKey
       ? this.memory.noteKey(target, app, idempotencyKey, answer)
       : answer;
   }

@@ -23,6 +23,7 @@ import type { Method, ReadDefinition, ServiceMethods, WriteDefinition } from './
 import { MethodTable } from './method-table.js';
 import { replaceNamesake, vacateName } from './namesakes.js';
 import { callbacksOf, settingsOf, type AppClientOptions } from './options.js';
+import type { Overseer } from './overseer.js';
 import { ReadAnnouncer } from './read-announcer.js';
 import { receive, type Reception } from './reception.js';
 import { RunningCall } from './running-call.js';
@@ -33,6 +34,8 @@ export class AppClient {
   /** Random per instance and never stored, so that a duplicated tab is another app. */
   readonly id: string = `app-${randomId(6)}`;
   readonly name: string;
+  /** Set by `oversee`, which is the way to use it. */
+  declare overseer?: Overseer;
 
   readonly #methods = new MethodTable(() => this.#announcer.announceSoon());
   readonly #announcer: ReadAnnouncer;
@@ -55,7 +58,7 @@ export class AppClient {
     const tellListeners = (): void => Array.from(this.#listeners).forEach((listener) => listener());
     const noticesEdits = (): boolean => this.#hasAnnouncedEdits || !!this.#tree.versionOf;
     const coordinator = (this.#coordinator = new LazyCoordinator(
-      { ...settings, tree: this.#tree, app: { id: this.id, name }, methods, noticesEdits },
+      { ...settings, tree: this.#tree, app: this, methods, noticesEdits },
       tellListeners,
     ));
     const callers = (this.#callers = new Callers(coordinator));
@@ -228,7 +231,8 @@ export class AppClient {
     const exchange = this.#callers.exchanges.get(context ?? params);
     const call = exchange?.call.forDispatch() ?? new RunningCall();
     const options = this.#inEffect(given ?? exchange?.options ?? {}, call);
-    const request = { name: method, sent: params ?? {}, context, options, call };
+    const isAdmin = exchange?.terms.admin;
+    const request = { name: method, sent: params ?? {}, context, options, call, isAdmin };
     return (
       this.#coordinator.loaded?.dispatch(request) ??
       this.#coordinator.load().then((loaded) => loaded.dispatch(request))

@@ -1,8 +1,12 @@
 import {
   CLAIM,
   ClaimParams,
+  CohabitError,
   DESCRIBE,
+  FORCE_RELEASE,
+  ForceReleaseParams,
   LOCKS,
+  LocksParams,
   RedoParams,
   UndoParams,
   REDO,
@@ -50,8 +54,10 @@ export function builtIns(
   return {
     [DESCRIBE]: read({ description: "The app's methods.", run: describe }),
     [LOCKS]: read({
-      description: 'Who holds what, and for how long.',
-      run: (): LockList => ({ locks: guard.heldLocks() }),
+      description:
+        'Who holds what, and for how long. With tree, also where that is, and who waits.',
+      input: LocksParams,
+      run: ({ tree }): LockList => (tree ? guard.overview() : { locks: guard.heldLocks() }),
     }),
     [CLAIM]: builtIn({
       description:
@@ -75,6 +81,16 @@ export function builtIns(
       serve({ targets = 'all' }, { writer }): LockList {
         guard.releaseWithin({ ...writer, target: partsOf(targets) });
         return { locks: guard.heldLocks(writer) };
+      },
+    }),
+    [FORCE_RELEASE]: builtIn({
+      description: "For admins: takes another writer's locks away.",
+      input: ForceReleaseParams,
+      follows: 'none',
+      serve(params, { isAdmin }) {
+        if (isAdmin) return { released: guard.forceRelease(params) };
+        const message = `Only an admin may take another writer's locks away. Wait for them with waitMs, or work on another part.`;
+        throw new CohabitError('forbidden', message);
       },
     }),
     [TRANSACT]: builtIn({

@@ -76,7 +76,7 @@ export class Callers {
     this.#areInDoubt = false;
     const settled = new Set(alive.map(writerKey));
     const callers = Array.from(this.exchanges.values(), ({ context }) => context);
-    const known = this.#coordinator.loaded?.guard.writers() ?? [];
+    const known = this.#coordinator.loaded?.writers() ?? [];
     for (const writer of [...known, ...callers]) {
       if (!matches(Writer, writer) || settled.has(writerKey(writer))) continue;
       settled.add(writerKey(writer));

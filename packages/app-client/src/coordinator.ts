@@ -1,4 +1,9 @@
-import type { AppDescription, AppInfo, Writer } from '@cohabit/envelope-protocol';
+import {
+  FORCE_RELEASE,
+  type AppDescription,
+  type AppInfo,
+  type Writer,
+} from '@cohabit/envelope-protocol';
 import { WriteGuard, type Clock, type Tree } from '@cohabit/write-guard';
 import { builtIns } from './built-ins.js';
 import { describeMethod } from './describe.js';
@@ -6,13 +11,15 @@ import { dispatch, type Services } from './dispatch.js';
 import type { AppLimits } from './limits.js';
 import { MethodFinder } from './method-finder.js';
 import type { MethodTable } from './method-table.js';
+import type { Overseer } from './overseer.js';
 import type { Request } from './request.js';
+import { Approvals } from './writes/approvals.js';
 import { History } from './writes/history.js';
 import { IdempotencyKeys } from './writes/idempotency.js';
 import { Writes } from './writes/writes.js';
 
 export interface CoordinatorOptions {
-  app: AppInfo;
+  app: AppInfo & { readonly overseer?: Overseer };
   methods: MethodTable;
   tree: Tree;
   leaseMs: number;
@@ -24,6 +31,7 @@ export interface CoordinatorOptions {
 /** A writer whose work can be undone, with the methods of each step. */
 export interface UndoableWork extends Writer {
   steps: string[][];
+  hasLeft: boolean;
 }
 
 /** All that runs a call: the guard, transactions, undo history and the built-in methods. */
@@ -32,20 +40,26 @@ export class Coordinator implements Services {
   readonly guard: WriteGuard;
   readonly keys: IdempotencyKeys;
   readonly writes: Writes;
+  readonly approvals: Approvals;
   readonly #history: History;
+  readonly #options: CoordinatorOptions;
 
   constructor(options: CoordinatorOptions) {
-    const { app, limits, clock } = options;
+    const { app, limits, clock } = (this.#options = options);
     const methods = (this.methods = new MethodFinder(options.methods));
     this.guard = new WriteGuard(options);
     this.keys = new IdempotencyKeys(app.id, limits, clock);
     this.#history = new History(limits, clock);
-    this.writes = new Writes(this.guard, methods, this.#history, limits);
+    this.approvals = new Approvals(limits, clock, () => app.overseer);
+    this.writes = new Writes(this, this.#history, limits);
 
     const describe = (): AppDescription => ({
-      ...app,
+      id: app.id,
+      name: app.name,
       methods: options.methods.registered().map(describeMethod),
-      builtInMethods: [...methods.builtIn].map(describeMethod),
+      builtInMethods: [...methods.builtIn]
+        .filter(([name]) => name !== FORCE_RELEASE)
+        .map(describeMethod),
       noticesEdits: options.noticesEdits(),
       page:
         typeof document === 'undefined'
@@ -57,18 +71,28 @@ export class Coordinator implements Services {
   }
 
   dispatch(request: Request): Promise<unknown> {
-    return dispatch(request, this);
+    const { app, methods } = this.#options;
+    if (!app.overseer) return dispatch(request, this);
+    return app.overseer.attend(request, methods.isRead(request.name), () =>
+      dispatch(request, this),
+    );
+  }
+
+  /** All that must be told when they have left. */
+  writers(): Writer[] {
+    return [...this.guard.writers(), ...(this.#options.app.overseer?.writers() ?? [])];
   }
 
   left(writer: Writer): void {
     this.guard.leave(writer);
     this.#history.left(writer);
+    this.#options.app.overseer?.left(writer);
   }
 
   undoable(): UndoableWork[] {
     return this.#history.all().flatMap(({ writer, done }) => {
       const steps = done.map((entry) => entry.map(({ name }) => name));
-      return steps.length > 0 ? { ...writer, steps } : [];
+      return steps.length > 0 ? { ...writer, steps, hasLeft: !this.guard.knows(writer) } : [];
     });
   }
 

@@ -6,5 +6,6 @@ import type { Method } from './method.js';
 export function describeMethod([name, method]: [string, Method | BuiltIn]): MethodDescription {
   const { kind, description } = method;
   const undoable = 'serve' in method || method.kind === 'read' ? undefined : !!method.prepareUndo;
-  return { name, kind, description, inputSchema: jsonSchemaOf(method), undoable };
+  const asksPerson = ('confirm' in method && !!method.confirm) || undefined;
+  return { name, kind, description, inputSchema: jsonSchemaOf(method), undoable, asksPerson };
 }

@@ -6,6 +6,7 @@ import { checkedParams } from './params.js';
 import { performRead } from './reading.js';
 import { errorOf, granted } from './refusal.js';
 import { amended, failureOf, type Request } from './request.js';
+import type { Approvals } from './writes/approvals.js';
 import type { IdempotencyKeys } from './writes/idempotency.js';
 import { performUnstamped } from './writes/unstamped.js';
 import type { Writes } from './writes/writes.js';
@@ -15,6 +16,7 @@ export interface Services {
   readonly guard: WriteGuard;
   readonly keys: IdempotencyKeys;
   readonly writes: Writes;
+  readonly approvals: Approvals;
 }
 
 /**
@@ -34,9 +36,9 @@ export async function dispatch(request: Request, services: Services): Promise<un
     // A caller that left meanwhile must not leave behind what nothing would free.
     call.throwIfAborted();
     if (methods.builtIn.has(name)) return method.run(params, context, call);
-    return method.kind === 'read'
-      ? await performRead(method, params, request, guard)
-      : await performUnstamped(method, params, request, guard);
+    if (method.kind === 'read') return await performRead(method, params, request, guard);
+    if (method.confirm) await services.approvals.obtain([{ name, method, sent, params }], request);
+    return await performUnstamped(method, params, request, guard);
   } catch (thrown) {
     const error = failureOf(name, call, thrown);
     throw error.reason === 'stale_read'
@@ -50,7 +52,7 @@ function write(
   request: Request,
   { guard, keys, writes }: Services,
 ): Promise<unknown> {
-  const { name, sent, context, options, call } = request;
+  const { name, sent, context, options, call, isAdmin } = request;
   call.throwIfAborted();
   const hold = granted(
     guard.beginWrite(
@@ -72,7 +74,7 @@ function write(
       const checking = checkedParams(name, method, sent);
       const params = checking instanceof Promise ? await checking : checking;
       call.throwIfAborted();
-      const held = { name, sent, context, options, call, hold, writer: hold.writer };
+      const held = { name, sent, context, options, call, isAdmin, hold, writer: hold.writer };
       const result =
         'serve' in method
           ? await method.serve(params, held)

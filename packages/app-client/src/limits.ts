@@ -13,6 +13,8 @@ export interface AppLimits extends GuardLimits {
   maxKeptChars: number;
   /** How long idempotency keys and a departed writer's history are kept. */
   retentionMs: number;
+  /** How long the person has to answer. MCP hosts give up on a tool after about a minute. */
+  confirmMs: number;
 }
 
 export const DEFAULT_APP_LIMITS: Readonly<AppLimits> = {
@@ -24,4 +26,5 @@ export const DEFAULT_APP_LIMITS: Readonly<AppLimits> = {
   maxIdempotencyKeys: 10_000,
   maxKeptChars: 32 * 1024 * 1024,
   retentionMs: 3_600_000,
+  confirmMs: 50_000,
 };

@@ -3,8 +3,12 @@ import {
   messageOf,
   type CallContext,
   type WriteOptions,
+  type Writer,
 } from '@cohabit/envelope-protocol';
 import type { RunningCall } from './running-call.js';
+
+/** Stands for whoever sent a bare frame. */
+export const UNSTAMPED: Writer = { agentId: 'unstamped', sessionId: 'unstamped' };
 
 export interface Request {
   readonly name: string;
@@ -13,10 +17,16 @@ export interface Request {
   readonly context: CallContext | null;
   readonly options: WriteOptions;
   readonly call: RunningCall;
+  /** By the Bridge's stamp. */
+  readonly isAdmin: boolean | undefined;
 }
 
 export function failureOf(name: string, call: RunningCall, thrown: unknown): CohabitError {
-  if (thrown instanceof CohabitError) return thrown;
+  if (thrown instanceof CohabitError) {
+    // The guard knows only that a wait was cancelled, and not by whom.
+    const isPause = thrown.reason === 'cancelled' && call.abortedBy?.reason === 'paused';
+    if (!isPause) return thrown;
+  }
   // What a handler throws after an abort is, as a rule, its library's word for that abort.
   if (call.abortedBy) return call.abortedBy;
   const message = `${name} failed: ${messageOf(thrown)}`;

@@ -1,8 +1,8 @@
-import type { IncomingMessage } from 'node:http';
+import type { IncomingMessage, ServerResponse } from 'node:http';
 import {
+  BRIDGE,
   CLOSE_FULL,
   CLOSE_REFUSED,
-  DEFAULT_HEARTBEAT_MS,
   DEFAULT_HOST,
   DEFAULT_PORT,
   messageOf,
@@ -12,21 +12,19 @@ import { AgentSession } from './agent-session.js';
 import { AppSocket, type AppDial } from './app-socket.js';
 import { Commons } from './commons.js';
 import { ConnectedApp } from './connected-app.js';
-import type { BridgeEvent } from './events.js';
-import { DEFAULT_SPACE, type Grant } from './grant.js';
+import { DEFAULT_SPACE, Refusal, type Grant } from './grant.js';
 import { Handshakes } from './handshakes.js';
 import { HttpMounts, type HttpServer } from './http-mounts.js';
-import { limitsOf, wholeNumber } from './limits.js';
 import { LocalMode } from './local-mode.js';
 import { checkBridgeOptions, checkListenOptions } from './options.js';
 import type { AttachOptions, BridgeOptions, ListenOptions } from './options.js';
 import type { Dial } from './peer.js';
 import type { PeerSocket } from './peer-socket.js';
 import { AppMemories } from './plain-apps.js';
+import { metricsText } from './records/metrics.js';
 import { relayToAgents } from './relay-to-agents.js';
 import { relayToApp } from './relay-to-app.js';
 import { Space } from './space.js';
-import { TokenVerifier } from './token-verifier.js';
 import { WebSocketDoor, type Decide, type Listener } from './websocket-door.js';
 
 const DRAIN_POLL_MS = 10;
@@ -35,7 +33,6 @@ const DRAIN_POLL_MS = 10;
 export class Bridge {
   readonly #commons: Commons;
   readonly #localMode: LocalMode | undefined;
-  readonly #onEvent: BridgeOptions['onEvent'];
   readonly #program: BridgeOptions['program'];
   readonly #handshakes: Handshakes;
   readonly #door: WebSocketDoor;
@@ -47,13 +44,9 @@ export class Bridge {
 
   constructor(options: BridgeOptions) {
     checkBridgeOptions(options);
-    const limits = limitsOf(options.limits);
-    const heartbeatMs = wholeNumber('heartbeatMs', options.heartbeatMs ?? DEFAULT_HEARTBEAT_MS);
-    const verifier = new TokenVerifier([options.publicKey ?? []].flat());
-    this.#commons = new Commons(limits, heartbeatMs, verifier);
+    const { limits, records } = (this.#commons = new Commons(options));
     this.#memories = new AppMemories(limits.maxRememberedApps);
     this.#localMode = options.localMode ? new LocalMode(options.allowedOrigins ?? []) : undefined;
-    this.#onEvent = options.onEvent;
     this.#program = options.program;
     const handshakes = (this.#handshakes = new Handshakes(limits));
     const decide: Decide = (request) => this.#decide(request);
@@ -61,6 +54,11 @@ export class Bridge {
     this.#mounts = new HttpMounts(
       (...upgrade) => void this.#door.handleUpgrade(...upgrade),
       handshakes,
+      {
+        isHealthy: () => !this.#commons.isDraining,
+        metrics: () => metricsText(records.tally, this.counts()),
+        console: options.consolePage,
+      },
     );
   }
 
@@ -84,6 +82,11 @@ export class Bridge {
     this.#mounts.attach(server, path);
   }
 
+  /** For an attached server: answers healthz, metrics and console under that path. False for any other request. */
+  handleHttp(request: IncomingMessage, response: ServerResponse): boolean {
+    return this.#mounts.answerAttached(request, response);
+  }
+
   /** Starts a writer on a socket whose grant is already verified, and mints its `sessionId`. */
   registerAgent(socket: PeerSocket, grant: Grant, dial: Dial = {}): AgentSession {
     const agent = new AgentSession(socket, grant, dial, this.#spaceOf(grant));
@@ -96,6 +99,10 @@ export class Bridge {
 
   /** Closes the socket, and returns undefined, when the id belongs to another credential. */
   registerApp(socket: PeerSocket, grant: Grant, dial: AppDial): AppSocket | undefined {
+    if (dial.id === BRIDGE || grant.subject === BRIDGE) {
+      const reason = `"${BRIDGE}" names the Bridge itself. Give the app another name or id.`;
+      return this.#turnAway(socket, grant, CLOSE_REFUSED, reason);
+    }
     const holder = this.#spaceOf(grant).apps.get(dial.id);
     if (holder && holder.credential !== dial.credential) {
       const reason =
@@ -130,11 +137,14 @@ export class Bridge {
   /** How much it keeps of each kind. */
   counts(): Record<string, number> {
     const { connections, waitingBytes, backlog } = this.#commons;
-    const apps = [...this.#spaces.values()].flatMap((space) => [...space.apps.values()]);
+    const spaces = [...this.#spaces.values()];
+    const apps = spaces.flatMap((space) => [...space.apps.values()]);
     return {
       handshakes: this.#handshakes.size,
       connections,
-      spaces: this.#spaces.size,
+      spaces: spaces.length,
+      agents: spaces.reduce((sum, space) => sum + space.agents.size, 0),
+      apps: apps.length,
       calls: apps.reduce((sum, app) => sum + app.calls.size, 0),
       unsentBytes: waitingBytes + backlog.bytes,
     };
@@ -178,7 +188,7 @@ export class Bridge {
       return (socket) => this.#register(socket, admitted);
     } catch (refusal) {
       const reason = messageOf(refusal);
-      this.#report({ type: 'refused', reason });
+      this.#reportRefusal(reason, refusal instanceof Refusal ? refusal.grant : undefined);
       return reason;
     }
   }
@@ -200,14 +210,14 @@ export class Bridge {
     if (isDraining) return 'The Bridge is shutting down.';
     if (connections >= limits.maxConnections)
       return `The Bridge has its limit of ${connections} connections. Try again later, or raise maxConnections.`;
-    const own = as === 'agent' ? (this.#spaces.get(space)?.connectionsOf(subject) ?? 0) : 0;
+    const own = as === 'agent' ? (this.#spaces.get(space)?.sessionsOf(subject).length ?? 0) : 0;
     if (own >= limits.maxConnectionsPerAgent)
       return `This agent has its limit of ${own} connections. Close one, or raise maxConnectionsPerAgent.`;
     return undefined;
   }
 
-  #turnAway(socket: PeerSocket, { subject }: Grant, code: number, reason: string): undefined {
-    this.#report({ type: 'refused', reason, subject });
+  #turnAway(socket: PeerSocket, grant: Grant, code: number, reason: string): undefined {
+    this.#reportRefusal(reason, grant);
     socket.close(code, reason);
     return undefined;
   }
@@ -217,16 +227,16 @@ export class Bridge {
     if (known) return known;
     const space: Space = new Space(name, this.#commons, (event) => {
       if (space.isEmpty) this.#spaces.delete(name);
-      this.#report(event);
+      this.#commons.records.event(event);
     });
     this.#spaces.set(name, space);
     return space;
   }
 
-  /** Later, so that a listener that throws or calls back finds no routing half done. */
-  #report(event: BridgeEvent): void {
-    const onEvent = this.#onEvent;
-    if (onEvent) queueMicrotask(() => onEvent(event));
+  /** A stranger belongs to no space, so the admins of the default one hear of it. */
+  #reportRefusal(reason: string, grant: Grant | undefined): void {
+    const { space = DEFAULT_SPACE, subject } = grant ?? {};
+    this.#commons.records.event({ type: 'refused', space, reason, subject });
   }
 
   #assertOpen(): void {

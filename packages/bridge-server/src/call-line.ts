@@ -4,6 +4,7 @@ import type { AppSocket } from './app-socket.js';
 import type { PendingCall } from './call-table.js';
 import type { ConnectedApp } from './connected-app.js';
 import { weightOf } from './outbox.js';
+import type { CallNote } from './records/records.js';
 import { overloaded, pastDeadline, unenforced } from './refusals.js';
 import { spliced } from './splice.js';
 
@@ -14,6 +15,7 @@ export interface Waiting {
   readonly caller: AgentSession;
   /** Undefined for a notification. */
   readonly call: PendingCall | undefined;
+  readonly note: CallNote;
   /** As text, which can be measured and takes less room. */
   readonly messageText: string;
   readonly readOnly: true | undefined;
@@ -82,6 +84,10 @@ export class CallLine {
     for (const lane of this.#lanes.values()) for (const each of lane) this.refuse(each, error);
   }
 
+  refuseOf(caller: AgentSession, error: CohabitError): void {
+    for (const each of this.#lanes.get(caller) ?? []) this.refuse(each, error);
+  }
+
   /** An agent that has gone has given up its requests. Its notifications go while the socket takes them. */
   left(caller: AgentSession): void {
     const { socket } = this.#app;
@@ -89,6 +95,7 @@ export class CallLine {
       this.#remove(waiting);
       if (waiting.call) this.#app.calls.close(waiting.call);
       else if (socket?.outbox.hasRoom) this.#send(waiting, socket, Date.now());
+      this.#app.record(waiting.note, 'cancelled');
     }
   }
 
@@ -111,7 +118,7 @@ export class CallLine {
       : readOnly && { readOnly };
     this.#app.memory?.noteCaller(caller);
     const number = socket.sendCall(spliced(caller.stamp, waiting.messageText, terms));
-    if (!call) return;
+    if (!call) return this.#app.record(waiting.note, 'sent');
     call.socket = socket;
     call.number = number;
   }
@@ -133,7 +140,8 @@ export class CallLine {
     return undefined;
   }
 
-  #dismiss({ caller, call }: Waiting, error: CohabitError): void {
+  #dismiss({ caller, call, note }: Waiting, error: CohabitError): void {
+    this.#app.record(note, error.reason);
     if (call) this.#app.calls.close(call);
     caller.refuse(this.#app.id, call?.id, error);
   }

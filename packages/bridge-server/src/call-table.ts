@@ -3,6 +3,7 @@ import type { AgentSession } from './agent-session.js';
 import type { AppSocket } from './app-socket.js';
 import type { Waiting } from './call-line.js';
 import type { ConnectedApp } from './connected-app.js';
+import type { CallNote } from './records/records.js';
 
 export interface PendingCall {
   readonly app: ConnectedApp;
@@ -14,6 +15,7 @@ export interface PendingCall {
   readonly wireId: RequestId;
   /** The length of the frame that brought it. */
   readonly bytes: number;
+  readonly note: CallNote;
   /** Its place in line, until it is sent. */
   waiting: Waiting | undefined;
   /** The socket that carried it, and its number there. */
@@ -44,7 +46,7 @@ export class CallTable {
     return this.#bytes;
   }
 
-  open(caller: AgentSession, id: RequestId, bytes: number): PendingCall {
+  open(caller: AgentSession, id: RequestId, bytes: number, note: CallNote): PendingCall {
     let wireId = id;
     while (this.#calls.has(wireId) || this.#app.memory?.unansweredIds.has(wireId)) {
       wireId = `cohabit-${++this.#swaps}`;
@@ -55,6 +57,7 @@ export class CallTable {
       id,
       wireId,
       bytes,
+      note,
       waiting: undefined,
       socket: undefined,
       number: 0,
@@ -84,6 +87,7 @@ export class CallTable {
 
   /** Answers in the app's stead. The id stays taken. */
   refuse(call: PendingCall, error: CohabitError): void {
+    this.#app.record(call.note, error.reason);
     call.caller?.refuse(this.#app.id, call.id, error);
     call.caller?.calls.delete(call);
     call.caller = undefined;

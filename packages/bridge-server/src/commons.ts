@@ -1,6 +1,11 @@
+import { DEFAULT_HEARTBEAT_MS } from '@cohabit/envelope-protocol';
+import { Revocations } from './admin/revocations.js';
+import { Sanctions } from './admin/sanctions.js';
 import { Backlog } from './backlog.js';
-import type { BridgeLimits } from './limits.js';
-import type { TokenVerifier } from './token-verifier.js';
+import { limitsOf, wholeNumber, type BridgeLimits } from './limits.js';
+import type { BridgeOptions } from './options.js';
+import { Records } from './records/records.js';
+import { TokenVerifier } from './token-verifier.js';
 
 /** What all connections of one Bridge share. */
 export class Commons {
@@ -8,16 +13,21 @@ export class Commons {
   readonly heartbeatMs: number;
   readonly verifier: TokenVerifier;
   readonly backlog: Backlog;
+  readonly records: Records;
+  readonly revocations: Revocations;
+  readonly pauses: Sanctions = new Sanctions();
   connections = 0;
   /** Of the calls that wait for any app. */
   waitingBytes = 0;
   /** It takes no more calls, and finishes those that it has. */
   isDraining = false;
 
-  constructor(limits: BridgeLimits, heartbeatMs: number, verifier: TokenVerifier) {
-    this.limits = limits;
-    this.heartbeatMs = heartbeatMs;
-    this.verifier = verifier;
-    this.backlog = new Backlog(limits);
+  constructor(options: BridgeOptions) {
+    this.limits = limitsOf(options.limits);
+    this.heartbeatMs = wholeNumber('heartbeatMs', options.heartbeatMs ?? DEFAULT_HEARTBEAT_MS);
+    this.revocations = new Revocations(options.revocationsDir);
+    this.verifier = new TokenVerifier([options.publicKey ?? []].flat(), this.revocations);
+    this.backlog = new Backlog(this.limits);
+    this.records = new Records(options);
   }
 }

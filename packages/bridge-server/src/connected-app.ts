@@ -12,6 +12,7 @@ import { CallLine } from './call-line.js';
 import { CallTable, type PendingCall } from './call-table.js';
 import type { Grant } from './grant.js';
 import type { AppMemory } from './plain-apps.js';
+import type { CallNote } from './records/records.js';
 import { cancelledInLine, unresponsive, unresponsiveWithCall } from './refusals.js';
 import type { Space } from './space.js';
 import { spliced, startOf } from './splice.js';
@@ -23,6 +24,7 @@ export class ConnectedApp implements AppInfo {
   readonly nameIsFromToken: boolean;
   readonly credential: string;
   readonly space: Space;
+  readonly connectedAt: number = Date.now();
   /** Oldest first. */
   readonly sockets: AppSocket[] = [];
   readonly calls: CallTable = new CallTable(this);
@@ -55,6 +57,10 @@ export class ConnectedApp implements AppInfo {
   /** An `app_message` around the app's own text, which must have parsed as JSON. */
   wrap(messageText: string): string {
     return spliced(this.#frameStart, messageText);
+  }
+
+  record(note: CallNote, outcome: string): void {
+    this.space.commons.records.call(note, this, outcome);
   }
 
   /** The app hears of it once, however often the caller asks. */

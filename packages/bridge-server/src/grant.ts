@@ -16,7 +16,15 @@ export interface Grant {
 }
 
 /** Why a peer is not let in. The message must fit the 123 bytes of a close frame. */
-export class Refusal extends Error {}
+export class Refusal extends Error {
+  /** Of a token that was verified, and refused all the same. */
+  readonly grant: Grant | undefined;
+
+  constructor(message: string, grant?: Grant) {
+    super(message);
+    this.grant = grant;
+  }
+}
 
 function identityAndScope({ subject, role, readOnly, apps, space }: Grant): string {
   return JSON.stringify([subject, role, Boolean(readOnly), apps?.toSorted(), space]);

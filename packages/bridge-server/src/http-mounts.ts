@@ -1,9 +1,10 @@
 import { once } from 'node:events';
-import { createServer, type IncomingMessage, type Server } from 'node:http';
+import { createServer, type IncomingMessage, type Server, type ServerResponse } from 'node:http';
 import type { Server as HttpsServer } from 'node:https';
 import { isIPv6, Server as NetServer } from 'node:net';
 import type { Duplex } from 'node:stream';
 import type { Handshakes } from './handshakes.js';
+import { answerHttp, segmentsOf, type Pages } from './http-routes.js';
 
 export type HttpServer = Server | HttpsServer;
 type OnUpgrade = (request: IncomingMessage, stream: Duplex, head: Buffer) => void;
@@ -12,19 +13,25 @@ type OnUpgrade = (request: IncomingMessage, stream: Duplex, head: Buffer) => voi
 export class HttpMounts {
   readonly #onUpgrade: OnUpgrade;
   readonly #handshakes: Handshakes;
+  readonly #pages: Pages;
+  readonly #attachedPaths = new Set<string>();
   readonly #ownServers = new Set<Server>();
   readonly #detachers = new Set<() => void>();
 
-  constructor(onUpgrade: OnUpgrade, handshakes: Handshakes) {
+  constructor(onUpgrade: OnUpgrade, handshakes: Handshakes, pages: Pages) {
+    this.#pages = pages;
     this.#handshakes = handshakes;
     this.#onUpgrade = onUpgrade;
   }
 
   async listen(port: number, host: string): Promise<{ url: string; port: number }> {
-    const server = createServer(({ method }, response) => {
+    const server = createServer((request, response) => {
+      // A socket that is not admitted is soon dropped, so it must not be used for a later request.
+      response.setHeader('connection', 'close');
+      if (answerHttp(request, response, '/', this.#pages)) return;
       // A waiting page probes with fetch, also one that is cross-origin isolated.
       response.setHeader('cross-origin-resource-policy', 'cross-origin');
-      if (method === 'HEAD') return void response.writeHead(204).end();
+      if (request.method === 'HEAD') return void response.writeHead(204).end();
       response.writeHead(426, { 'content-type': 'text/plain', upgrade: 'websocket' });
       response.end('This is a Cohabit Bridge. Connect to it with a WebSocket.\n');
     });
@@ -53,7 +60,14 @@ export class HttpMounts {
       else if (server.listenerCount('upgrade') === 1) notFound(stream);
     };
     server.on('upgrade', onUpgrade);
+    this.#attachedPaths.add(path);
     this.#detachers.add(() => server.off('upgrade', onUpgrade));
+  }
+
+  answerAttached(request: IncomingMessage, response: ServerResponse): boolean {
+    return [...this.#attachedPaths].some((path) =>
+      answerHttp(request, response, path, this.#pages),
+    );
   }
 
   /** Takes no more connections at once, and resolves when all are gone. A shared server stays open. */
@@ -64,11 +78,6 @@ export class HttpMounts {
     this.#ownServers.clear();
     await Promise.all(closings);
   }
-}
-
-function segmentsOf(url: string): string {
-  const [path = ''] = url.split('?', 1);
-  return path.split('/').filter(Boolean).join('/');
 }
 
 function notFound(stream: Duplex): void {

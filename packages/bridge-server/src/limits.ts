@@ -33,6 +33,8 @@ export interface BridgeLimits {
   maxCachedBytesPerApp: number;
   /** Apps that free locks only when told, and whose callers are kept for their return. */
   maxRememberedApps: number;
+  /** Ids that are paused, and ids that are revoked, in one space. */
+  maxSanctions: number;
   drainMs: number;
 }
 
@@ -54,6 +56,7 @@ export const DEFAULT_BRIDGE_LIMITS: Readonly<BridgeLimits> = {
   handshakeMs: 10_000,
   maxCachedBytesPerApp: MIB,
   maxRememberedApps: 1024,
+  maxSanctions: 10_000,
   drainMs: DEFAULT_DRAIN_MS,
 };
 

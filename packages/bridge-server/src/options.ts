@@ -1,5 +1,5 @@
 import { optionsCheck, type BridgeProgram } from '@cohabit/envelope-protocol';
-import type { BridgeEvent } from './events.js';
+import type { BridgeEvent, CallEvent } from '@cohabit/envelope-protocol';
 import type { BridgeLimits } from './limits.js';
 import type { PublicKey } from './token-verifier.js';
 
@@ -13,6 +13,12 @@ export interface BridgeOptions {
   heartbeatMs?: number;
   limits?: Partial<BridgeLimits>;
   onEvent?: (event: BridgeEvent) => void;
+  /** Hears of each call once it has ended, as for an audit log. */
+  onCall?: (event: CallEvent) => void;
+  /** The folder that keeps revocations. Without one, a restart forgets them. */
+  revocationsDir?: string;
+  /** From `@cohabit/console`. It is served at /console. */
+  consolePage?: string;
   /** Told to agents, so that `cohabit doctor` can name what is running. */
   program?: BridgeProgram;
 }
@@ -35,6 +41,9 @@ export const checkBridgeOptions: (options: BridgeOptions) => void = optionsCheck
   heartbeatMs: true,
   limits: true,
   onEvent: true,
+  onCall: true,
+  revocationsDir: true,
+  consolePage: true,
   program: true,
 });
 

@@ -128,6 +128,11 @@ export abstract class Peer<Frame> {
     this.ended(reason);
   }
 
+  /** An admin's `end`. */
+  expel(code: number, reason: string): void {
+    this.end(code, reason);
+  }
+
   /** It answered a question that was asked after so many calls. */
   protected answered(_calls: number): void {
     this.#isAsked = false;

@@ -72,6 +72,24 @@ export function cancelledInLine(): CohabitError {
   );
 }
 
+const AFTER_PAUSE =
+  'Stop, and tell whoever you work for; call again only when you have been resumed. Do not join anew to get around it.';
+
+export function paused(): CohabitError {
+  const message = `The operator of the Bridge has paused you, so this call did not run. ${AFTER_PAUSE}`;
+  return new CohabitError('paused', message, NOT_RUN);
+}
+
+/** The app knows only of a cancel, and says what became of the call. */
+export function pausedMidCall({ message, data }: CohabitError): CohabitError {
+  const told = `The operator of the Bridge has paused you, and cancelled this call in your name. ${message} ${AFTER_PAUSE}`;
+  return new CohabitError('paused', told, { ...data, reason: 'paused' });
+}
+
+export function expelled(reason: string): CohabitError {
+  return new CohabitError('forbidden', `This call did not run. ${reason}`, NOT_RUN);
+}
+
 export function overloaded(cause: string): CohabitError {
   return new CohabitError(
     'overloaded',

@@ -3,6 +3,7 @@ import {
   compiled,
   JsonRpcNotification,
   JsonRpcResponse,
+  knownReasonOf,
   LooseResponse,
   matches,
   PROGRESS,
@@ -19,6 +20,7 @@ import type { AppSocket } from './app-socket.js';
 import type { ConnectedApp } from './connected-app.js';
 import { holderNamedIn } from './plain-apps.js';
 import { explainBadUpkeep, readFrame } from './read-frame.js';
+import { pausedMidCall } from './refusals.js';
 
 const FastResponse = compiled(JsonRpcResponse);
 
@@ -46,6 +48,7 @@ function answer(app: ConnectedApp, response: JsonRpcResponse, text?: string): vo
   if (!call) return void app.memory?.unansweredIds.delete(response.id);
   app.calls.close(call);
   deliver(call, response, text);
+  app.record(call.note, response.error ? knownReasonOf(response.error) : 'ok');
   call.socket?.noteRead(call.number);
 }
 
@@ -58,14 +61,16 @@ function deliver(call: PendingCall, response: JsonRpcResponse, text?: string): v
     // A Bridge that crashed never told the app that this writer left.
     app.send({ type: 'agent_disconnected', ...holder });
     const message = `The write was denied for a lock of a writer that has left. That lock is now free: send the write again.`;
-    return caller.refuse(app.id, call.id, new CohabitError('conflict', message, { holder }));
+    return app.calls.refuse(call, new CohabitError('conflict', message, { holder }));
   }
+  if (caller.isPaused && response.error && knownReasonOf(response.error) === 'cancelled')
+    return app.calls.refuse(call, pausedMidCall(CohabitError.fromJsonRpc(response.error)));
 
   if (text !== undefined && call.id === call.wireId) return caller.sendText(app.wrap(text));
   if (!sendAnew(call, { ...response, id: call.id })) {
     const message =
       'The call ran, but its result nests too deeply to relay. Ask for a smaller part.';
-    caller.refuse(app.id, call.id, new CohabitError('too_large', message));
+    app.calls.refuse(call, new CohabitError('too_large', message));
   }
 }
 

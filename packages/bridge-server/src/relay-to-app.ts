@@ -1,21 +1,26 @@
 import {
+  BRIDGE,
   CallFrame,
   CANCEL,
   CancelParams,
   CohabitError,
   compiled,
   excerpt,
+  isJsonObject,
   matches,
   MAX_NAME_LENGTH,
+  RELEASE,
   requestIdOf,
   Upkeep,
   type JsonObject,
 } from '@cohabit/envelope-protocol';
+import { serveAdmin } from './admin/serve-admin.js';
 import type { AgentSession } from './agent-session.js';
 import type { ConnectedApp } from './connected-app.js';
 import { withoutDeepParts } from './nesting.js';
 import { explainBadFrame, explainBadUpkeep, readFrame } from './read-frame.js';
-import { overloaded, shuttingDown, tooDeep, unresponsive } from './refusals.js';
+import { noteCall, type CallNote } from './records/records.js';
+import { overloaded, paused, shuttingDown, tooDeep, unresponsive } from './refusals.js';
 
 const FastCallFrame = compiled(CallFrame);
 
@@ -35,8 +40,7 @@ export function relayToApp(agent: AgentSession, text: string): void {
   if (frame instanceof CohabitError) return agent.refuse('', null, frame);
   if (isTooDeep) return refuseUnread(agent, frame, tooDeep(maxNesting));
   if (matches(FastCallFrame, frame)) {
-    const refusal = forward(agent, frame, text.length);
-    if (refusal) agent.refuse(echoed(frame.target), frame.message.id, refusal);
+    route(agent, frame, text.length);
   } else if (matches(Upkeep, frame)) {
     agent.keepUp(frame);
   } else {
@@ -45,25 +49,48 @@ export function relayToApp(agent: AgentSession, text: string): void {
   }
 }
 
-function forward(agent: AgentSession, frame: CallFrame, bytes: number): CohabitError | void {
+function route(agent: AgentSession, frame: CallFrame, bytes: number): void {
+  const { target, message } = frame;
+  agent.author.label = message.options?.label ?? agent.author.label;
+  const note = noteCall(agent, message.method);
+  let app: ConnectedApp | undefined;
+  let refusal: CohabitError | void;
+  if (message.method === CANCEL) refusal = forwardCancel(agent, frame);
+  else if (agent.commons.isDraining) refusal = shuttingDown();
+  // Letting go is never harmful.
+  else if (agent.isPaused && message.method !== RELEASE) refusal = paused();
+  else if (target === BRIDGE) refusal = serveAdmin(agent, frame, note);
+  else {
+    const found = agent.space.resolve(agent, target);
+    refusal =
+      found instanceof CohabitError ? found : forward(agent, (app = found), frame, bytes, note);
+  }
+  if (!refusal) return;
+  agent.commons.records.call(note, app ?? echoed(target), refusal.reason);
+  agent.refuse(echoed(target), message.id, refusal);
+}
+
+function forward(
+  agent: AgentSession,
+  app: ConnectedApp,
+  frame: CallFrame,
+  bytes: number,
+  note: CallNote,
+): CohabitError | void {
   const { message } = frame;
-  if (message.method === CANCEL) return forwardCancel(agent, frame);
-  if (agent.commons.isDraining) return shuttingDown();
-
-  const app = agent.space.resolve(agent, frame.target);
-  if (app instanceof CohabitError) return app;
-
   const readOnly = agent.grant.readOnly || frame.readOnly || undefined;
   if (app.socket?.pulse.isStalled) return unresponsive(app);
 
   const overload = message.id !== undefined && overloadOf(agent, app, bytes);
   if (overload) return overload;
-  const call = message.id === undefined ? undefined : app.calls.open(agent, message.id, bytes);
+  const call =
+    message.id === undefined ? undefined : app.calls.open(agent, message.id, bytes, note);
   if (call) message.id = call.wireId;
   const deadline = frame.deadline === undefined ? undefined : agent.clock.toOurs(frame.deadline);
   app.line.join({
     caller: agent,
     call,
+    note,
     messageText: JSON.stringify(message),
     readOnly,
     deadline,
@@ -108,6 +135,8 @@ function overloadOf(
 }
 
 function refuseUnread(agent: AgentSession, frame: JsonObject, error: CohabitError): void {
+  const method = isJsonObject(frame.message) ? echoed(frame.message.method) : '';
+  agent.commons.records.call(noteCall(agent, method), echoed(frame.target), error.reason);
   agent.refuse(echoed(frame.target), requestIdOf(frame.message ?? frame), error);
 }
 

@@ -12,8 +12,8 @@ import type { AgentSession } from './agent-session.js';
 import type { AppSocket } from './app-socket.js';
 import type { Commons } from './commons.js';
 import type { ConnectedApp } from './connected-app.js';
-import type { BridgeEvent } from './events.js';
 import { SILENT } from './peer.js';
+import type { News } from './records/records.js';
 import { droppedAsSilent, leftBeforeCall, shuttingDown, unresponsive } from './refusals.js';
 
 const CLOSE_GOING_AWAY = 1001;
@@ -33,9 +33,9 @@ export class Space {
   readonly #vouchedNames = new Set<string>();
   /** The ids and names of apps that were dropped for silence, and have not returned. */
   readonly #silent = new Set<string>();
-  readonly #report: (event: BridgeEvent) => void;
+  readonly #report: (event: News) => void;
 
-  constructor(name: string, commons: Commons, report: (event: BridgeEvent) => void) {
+  constructor(name: string, commons: Commons, report: (event: News) => void) {
     this.commons = commons;
     this.name = name;
     this.#report = report;
@@ -62,6 +62,7 @@ export class Space {
 
   removeAgent(agent: AgentSession, reason: string): void {
     this.agents.delete(agent.sessionId);
+    this.commons.records.unwatch(agent);
     const notice = { type: 'agent_disconnected', ...agent.writer } as const;
     // Apps first: an agent that acts on this news must find the locks free.
     const text = JSON.stringify(notice);
@@ -130,6 +131,7 @@ export class Space {
     const apps = [...this.apps.values()];
     for (const app of apps)
       app.abandonCalls('The Bridge shut down before the app answered', shuttingDown());
+    this.commons.records.flush(this.name);
     const agents = [...this.agents.values()];
     // They need not hear of each other's leaving.
     this.agents.clear();
@@ -166,8 +168,8 @@ export class Space {
     );
   }
 
-  connectionsOf(agentId: string): number {
-    return [...this.agents.values()].filter((agent) => agent.agentId === agentId).length;
+  sessionsOf(agentId: string): AgentSession[] {
+    return [...this.agents.values()].filter((agent) => agent.agentId === agentId);
   }
 
   agentsWhoSee(app: ConnectedApp): AgentSession[] {

@@ -9,6 +9,7 @@ import {
 } from '@cohabit/envelope-protocol';
 import * as errors from 'jose/errors';
 import { jwtVerify } from 'jose/jwt/verify';
+import type { Revocations } from './admin/revocations.js';
 import { Refusal, type Grant } from './grant.js';
 
 /** An Ed25519 public key: SPKI PEM text, or a key object. */
@@ -22,8 +23,10 @@ const FOREIGN_KEY =
 
 export class TokenVerifier {
   readonly #keys: KeyObject[];
+  readonly #revocations: Revocations;
 
-  constructor(keys: readonly PublicKey[]) {
+  constructor(keys: readonly PublicKey[], revocations: Revocations) {
+    this.#revocations = revocations;
     if (keys.length === 0) {
       throw new TypeError('A Bridge needs a publicKey, since every agent must present a token.');
     }
@@ -36,6 +39,8 @@ export class TokenVerifier {
       const grant = isNeoToken(token) ? verifyNeoToken(token, key) : await verifyJwt(token, key);
       if (!grant) continue;
       if (grant.expiresAt <= Date.now()) throw new Refusal(TOKEN_EXPIRED);
+      // Last, with no I/O between this and admission in which a revocation could come.
+      this.#revocations.assertAdmissible(grant);
       return grant;
     }
     throw new Refusal(FOREIGN_KEY);

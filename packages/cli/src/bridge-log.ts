@@ -10,6 +10,7 @@ const MAX_REFUSALS_PER_SECOND = 20;
 export interface BridgeLog {
   event(event: BridgeEvent): void;
   note(message: string): void;
+  warn: (message: string) => void;
 }
 
 /** JSON lines on standard error. The first after a gap says how many were `skipped`. */
@@ -34,11 +35,12 @@ export function bridgeLog(): BridgeLog {
   }
 
   return {
-    event({ type, ...details }) {
+    event({ type, at: _at, ...details }) {
       if (type === 'refused' && isTooOften()) skipped++;
       else
         write(type === 'refused' || type === 'app_unresponsive' ? 'warn' : 'info', type, details);
     },
     note: (message) => write('info', message),
+    warn: (message) => write('warn', message),
   };
 }

@@ -12,25 +12,32 @@ import {
   role,
 } from './arguments.js';
 import type { CallFlags, ClientFlags } from './commands/client.js';
+import type { ConsoleFlags } from './commands/console.js';
 import type { McpFlags } from './commands/mcp.js';
+import type { RevokeFlags } from './commands/revoke.js';
 import type { ServeFlags } from './commands/serve.js';
 import type { TokenFlags } from './commands/token.js';
+import type { WatchFlags } from './commands/watch.js';
 import { VERSION } from './version.js';
 
 const ENVIRONMENT_HELP = `
 Environment:
   COHABIT_URL    the Bridge's address (default: ws://${DEFAULT_HOST}:${DEFAULT_PORT})
   COHABIT_TOKEN  the token to call with (default: one minted with the local key)
-  COHABIT_HOME   the folder of the local key (default: the platform's config folder)
+  COHABIT_HOME   the folder of the local key and of revocations (default: the platform's config folder)
 
 Exit codes: 0, 1 for a failure, 2 for a wrong call.`;
 
+const AUDIT_HELP = 'append a JSON line for each call and event, without payloads';
 const URL_HELP = "the Bridge's address, in place of COHABIT_URL";
 
 // Each command loads only the libraries that it needs.
 const serveCommand = () => import('./commands/serve.js');
 const mcpCommand = () => import('./commands/mcp.js');
 const doctorCommand = () => import('./commands/doctor.js');
+const consoleCommand = () => import('./commands/console.js');
+const watchCommand = () => import('./commands/watch.js');
+const revokeCommand = () => import('./commands/revoke.js');
 const tokenCommands = () => import('./commands/token.js');
 const clientCommands = () => import('./commands/client.js');
 
@@ -66,6 +73,7 @@ export function program(): Command {
     .option('--public-key <file>', 'accept tokens of this Ed25519 key (repeatable)', repeated())
     .option('--heartbeat-ms <n>', 'time between heartbeats', milliseconds, DEFAULT_HEARTBEAT_MS)
     .option('--limit <name=value>', 'change a limit, such as drainMs=20000 (repeatable)', limit)
+    .option('--audit <file>', AUDIT_HELP)
     .option('--idle-exit <time>', 'exit after this long with no agent', duration)
     .option('--hosted', 'behind a proxy: every app needs a token')
     .option('--json', 'print {"event":"listening","url":…} first')
@@ -109,13 +117,41 @@ export function program(): Command {
       (await clientCommands()).call(app, method, params, flags),
     );
 
+  adminCommand(root, 'console')
+    .description("open the operator's page; with --json, only print its link")
+    .option('--ttl <time>', 'how long the link lasts (default: 15m)', duration)
+    .option('--read-only', 'a link that can watch, and not act')
+    .action(async (flags: ConsoleFlags) => (await consoleCommand()).openConsole(flags));
+
+  adminCommand(root, 'watch')
+    .description('print calls, refusals and connections as they happen')
+    .option('--audit <file>', AUDIT_HELP)
+    .action(async (flags: WatchFlags) => (await watchCommand()).watch(flags));
+
+  adminCommand(root, 'revoke')
+    .description("end an id's connections, and refuse its tokens until that is lifted")
+    .argument('[id]', "an agent's id, or the name in an app's token", name)
+    .option('--lift', 'let it connect again')
+    .option('--list', 'list the ids that are revoked')
+    .action(async (id: string | undefined, flags: RevokeFlags) =>
+      (await revokeCommand()).revoke(id, flags),
+    );
+
   return root;
 }
 
-function clientCommand(root: Command, commandName: string): Command {
+function adminCommand(root: Command, commandName: string): Command {
+  return clientCommand(root, commandName, 'operator').option(
+    '--space <space>',
+    'the tenant to mint a local token for',
+    name,
+  );
+}
+
+function clientCommand(root: Command, commandName: string, agentId = 'cli'): Command {
   return root
     .command(commandName)
     .option('--url <url>', URL_HELP)
-    .option('--agent-id <id>', 'the name to mint a local token for', name, 'cli')
-    .option('--json', 'print one line of JSON, also for a failure');
+    .option('--agent-id <id>', 'the name to mint a local token for', name, agentId)
+    .option('--json', 'print JSON on one line, also for a failure');
 }

@@ -8,6 +8,8 @@ export const AgentMessage = frame('agent_message', {
   ...Writer.shape,
   message: JsonRpcCall,
   readOnly: z.optional(z.boolean()),
+  /** The caller is an admin. */
+  admin: z.optional(z.boolean()),
   /** When the Bridge sent it, by the app's own clock. Only for an app that answers heartbeats. */
   sentAt: z.optional(z.number()),
   /** When its caller gives up unless it hears progress, by the same clock. */

@@ -11,6 +11,8 @@ export const MethodDescription = z.object({
   inputSchema: z.record(z.string(), z.unknown()),
   /** Whether a write can be undone, and so be a step of a transaction. */
   undoable: z.optional(z.boolean()),
+  /** Present when the person is asked before each call. */
+  asksPerson: z.optional(z.boolean()),
 });
 export type MethodDescription = z.infer<typeof MethodDescription>;
 

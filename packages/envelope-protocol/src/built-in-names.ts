@@ -8,6 +8,7 @@ export const RELEASE = 'cohabit.release';
 export const TRANSACT = 'cohabit.transact';
 export const UNDO = 'cohabit.undo';
 export const REDO = 'cohabit.redo';
+export const FORCE_RELEASE = 'cohabit.force_release';
 export const CANCEL = 'cohabit.cancel';
 export const PROGRESS = 'cohabit.progress';
 

@@ -32,15 +32,19 @@ export function parseAgentEnvelope(frame: unknown): AgentEnvelope {
   };
 }
 
-export type CallTerms = Pick<AgentMessage, 'readOnly' | 'sentAt' | 'deadline' | 'timeoutMs'>;
+export type CallTerms = Pick<
+  AgentMessage,
+  'readOnly' | 'admin' | 'sentAt' | 'deadline' | 'timeoutMs'
+>;
 
-/** What the Bridge stamped on a call besides its writer. A damaged `readOnly` fails closed. */
+/** What the Bridge stamped on a call besides its writer. A damaged right fails closed. */
 export function termsOf(frame: unknown): CallTerms {
   const stamp: { [Field in keyof AgentMessage]?: unknown } = isJsonObject(frame) ? frame : {};
   const time = (value: unknown): number | undefined =>
     typeof value === 'number' ? value : undefined;
   return {
     readOnly: Boolean(stamp.readOnly),
+    admin: stamp.admin === true,
     sentAt: time(stamp.sentAt),
     deadline: time(stamp.deadline),
     timeoutMs: time(stamp.timeoutMs),

@@ -36,6 +36,8 @@ export const ERROR_CODES = {
   undo_conflict: -32017,
   writer_expired: -32018,
   app_unresponsive: -32019,
+  paused: -32020,
+  declined: -32021,
 } as const;
 
 /** JSON-RPC's code for text that is not JSON. Its reason is `invalid_request`. */
@@ -71,6 +73,16 @@ const STANDARD_REASONS = ['invalid_request', 'unknown_method', 'invalid_params']
 
 const DataWithReason = z.object({ reason: z.string() });
 
+function reasonOfCode(code: number): KnownReason {
+  return STANDARD_REASONS.find((name) => ERROR_CODES[name] === code) ?? 'handler_failed';
+}
+
+/** Never the app's own words, which may hold its data and have no bound. */
+export function knownReasonOf({ code, data }: JsonRpcError): string {
+  const isKnown = z.validate(DataWithReason, data) && Object.hasOwn(ERROR_CODES, data.reason);
+  return isKnown ? data.reason : reasonOfCode(code);
+}
+
 /** A failure with a stable `reason`, and a message that says what to do next. */
 export class CohabitError extends Error {
   override name = 'CohabitError';
@@ -90,7 +102,7 @@ export class CohabitError extends Error {
   /** A peer that names no reason, such as a Neo.mjs app, gets that of its standard code. */
   static fromJsonRpc({ code, message, data }: JsonRpcError): CohabitError {
     const error = new CohabitError('handler_failed', message);
-    const reason = STANDARD_REASONS.find((name) => ERROR_CODES[name] === code) ?? error.reason;
+    const reason = reasonOfCode(code);
     const details = isJsonObject(data) || data === undefined ? data : { detail: data };
     error.code = code;
     error.data = z.validate(DataWithReason, data) ? data : { ...details, reason };

@@ -17,6 +17,7 @@ export const FEATURES = {
   stamps: 'agent-message-sidecar',
   /** The Bridge knows every frame here, and not only those of Neo.mjs. */
   cohabit: 'cohabit',
+  admin: 'admin',
 } as const;
 
 /** The query of the URL that a peer dials. */

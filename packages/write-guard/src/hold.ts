@@ -1,5 +1,6 @@
 import type { Writer } from '@cohabit/envelope-protocol';
 import { PERSON_ACTOR, writerOf, type Actor } from './actor.js';
+import type { HoldOptions } from './hold-options.js';
 import { Acquisition, type Locking, type LockRequest } from './locks/acquisition.js';
 import { Grace } from './locks/grace.js';
 import { LockSet } from './locks/lock-set.js';
@@ -21,24 +22,6 @@ import type { Finding } from './revisions/revisions.js';
 import type { Arrival } from './revisions/staleness.js';
 import { outlastsWrite, type Located, type Place, type Region } from './tree/region.js';
 import { regionsOf, type Target } from './tree/target.js';
-
-export interface HoldOptions {
-  /** How long it may wait for other writers, in all. Default: not at all. */
-  waitMs?: number;
-  /** Skips the check for a stale read. */
-  overwrite?: boolean;
-  /** Counts what the writer has never seen as stale. */
-  needsRead?: boolean;
-  /** How many of its writer's reads were unanswered when it was sent. It cannot rest on those. */
-  pendingReads?: number;
-  /**
-   * Which of its writer's other writes it waits for. Default: earlier ones that overlap it.
-   * One that locks more than once needs `all`, and one made by a running write needs `none`.
-   */
-  follows?: 'overlapping' | 'all' | 'none';
-  /** Called once, if a lock is taken from under it. */
-  onLost?(refusal: Refusal): void;
-}
 
 /** One write or transaction, from its arrival until `finish`. */
 export class Hold implements LockUser {
@@ -108,11 +91,7 @@ export class Hold implements LockUser {
     const { actor } = this;
     const arrival = this.#arrival;
     const regions = this.#target.map((lock) => view.locate(lock));
-    const isWide = addsUnnamed(regions, options.creates);
-    for (const region of regions)
-      revisions.authorship.notice(isWide ? { ...region, scope: 'subtree' } : region, options.keep);
-
-    const refused = arrival && !this.#options.overwrite && this.#staleness(arrival, regions);
+    const refused = this.#staleness(regions, addsUnnamed(regions, options.creates), options.keep);
     if (refused) return refused;
 
     const seenAt = revisions.log.tick();
@@ -130,6 +109,16 @@ export class Hold implements LockUser {
     });
     this.#edits.push(edit);
     return edit;
+  }
+
+  /** Before any edit: frees its locks, unless `edit` would refuse. It keeps its turn and its arrival. */
+  standBack(): Refusal | undefined {
+    const regions = this.#target.map((lock) => this.#parts.view.locate(lock));
+    const refused = this.#endedBy ?? this.#staleness(regions);
+    if (refused) return refused;
+    this.#locks.letGo({ renews: false, keeps: false });
+    this.#target = [];
+    return undefined;
   }
 
   /** The fence to pass after each await. A refusal means that the handler must change nothing. */
@@ -258,8 +247,12 @@ export class Hold implements LockUser {
   }
 
   /** The first refusal keeps the locks, so that a slow writer can read and try again. */
-  #staleness(arrival: Arrival, regions: readonly Located[]): Refusal | undefined {
+  #staleness(regions: readonly Located[], isWide = false, keep = false): Refusal | undefined {
     const { revisions, table } = this.#parts;
+    const arrival = this.#arrival;
+    for (const region of regions)
+      revisions.authorship.notice(isWide ? { ...region, scope: 'subtree' } : region, keep);
+    if (!arrival || this.#options.overwrite) return undefined;
     const finding = revisions.staleness(arrival, regions, this.#options.needsRead);
     if (!finding) return undefined;
     const { region } = finding;

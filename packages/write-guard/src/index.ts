@@ -1,6 +1,7 @@
 export { PERSON } from './actor.js';
 export { systemClock, type Clock } from './clock.js';
-export type { Hold, HoldOptions } from './hold.js';
+export type { Hold } from './hold.js';
+export type { HoldOptions } from './hold-options.js';
 export {
   DEFAULT_GUARD_LIMITS,
   DEFAULT_LEASE_MS,

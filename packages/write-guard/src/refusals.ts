@@ -127,6 +127,8 @@ export function lost({ to }: Loss): Refusal {
       'lease_lost',
       `The write lost its locks when its writer left or was released. ${next}`,
     );
+  if (to === 'operator')
+    return refusal('lease_lost', `An operator took the write's lock away while it ran. ${next}`);
   if (to === 'abandonment')
     return refusal(
       'lease_lost',

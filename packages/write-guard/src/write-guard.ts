@@ -1,7 +1,8 @@
-import type { HeldLock, Writer } from '@cohabit/envelope-protocol';
+import type { HeldLock, LockTree, Writer } from '@cohabit/envelope-protocol';
 import { actorOf, PERSON_ACTOR, writerOf, type Actor, type Identity } from './actor.js';
 import { systemClock, type Clock } from './clock.js';
-import { Hold, type HoldOptions } from './hold.js';
+import { Hold } from './hold.js';
+import type { HoldOptions } from './hold-options.js';
 import {
   assertPositive,
   DEFAULT_GUARD_LIMITS,
@@ -11,6 +12,7 @@ import {
 } from './limits.js';
 import { Acquisition, type LockRequest } from './locks/acquisition.js';
 import { LockTable, type Lock, type LockUser } from './locks/lock-table.js';
+import { overviewOf } from './locks/overview.js';
 import { Turns } from './locks/turns.js';
 import { WaitQueue } from './locks/wait-queue.js';
 import type { Parts } from './parts.js';
@@ -140,12 +142,15 @@ export class WriteGuard {
 
   /** Gives up this writer's locks on exactly these targets. A running write finishes first. */
   releaseWrite(request: WriteRequest): void {
-    const { table } = this.#parts;
-    const actor = actorOf(request);
-    for (const region of actor ? (usableRegionsOf(request.target) ?? []) : []) {
-      const lock = actor && table.heldAt(actor, region);
-      if (lock) table.release(lock);
-    }
+    const { target = 'none' } = request;
+    for (const lock of this.#locksOn({ ...request, target })) this.#parts.table.release(lock);
+  }
+
+  /** Takes an agent's locks on exactly these targets, or all of them, from under its running writes. Gives how many. */
+  forceRelease(request: Partial<WriteRequest>): number {
+    const locks = actorOf(request) === PERSON_ACTOR ? [] : this.#locksOn(request);
+    for (const lock of locks) this.#parts.table.lose(lock, { to: 'operator' });
+    return locks.length;
   }
 
   /** Like `releaseWrite`, for its locks anywhere inside these targets, and those that its unfinished writes take. */
@@ -185,6 +190,11 @@ export class WriteGuard {
   /** Everyone's, or one writer's. Oldest first. */
   heldLocks(writer?: Writer): HeldLock[] {
     return this.#parts.table.standing(writer && actorOf(writer)).map(describedLock);
+  }
+
+  /** Locks and waiters with their places in the tree, up to 500 of each. */
+  overview(): LockTree {
+    return overviewOf(this.#parts);
   }
 
   /** The nearest lock on the target or on a subtree that holds it. */
@@ -230,6 +240,14 @@ export class WriteGuard {
   subscribe(listener: () => void): () => void {
     this.#listeners.add(listener);
     return () => void this.#listeners.delete(listener);
+  }
+
+  #locksOn({ target, ...writer }: Partial<WriteRequest>): Lock[] {
+    const { table } = this.#parts;
+    const actor = actorOf(writer);
+    if (!actor) return [];
+    if (target === undefined) return table.standing(actor);
+    return (usableRegionsOf(target) ?? []).flatMap((region) => table.heldAt(actor, region) ?? []);
   }
 
   #acquisition(

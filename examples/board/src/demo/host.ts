@@ -1,8 +1,9 @@
 import { once } from 'node:events';
 import { createServer, type Server } from 'node:http';
 import { fileURLToPath } from 'node:url';
-import { loadLocalKey } from '@cohabit/agent-client/node';
+import { loadLocalKey, revocationsDir } from '@cohabit/agent-client/node';
 import { Bridge } from '@cohabit/bridge-server';
+import { consolePage } from '@cohabit/console';
 import sirv from 'sirv';
 import { joinAs } from './story.js';
 
@@ -19,16 +20,26 @@ export interface Host {
  * host started does, the page joins it. If something else has, any free port will do.
  */
 export async function host(preferredPort: number): Promise<Host> {
-  const server = createServer(sirv(fileURLToPath(new URL('../site', import.meta.url))));
+  const site = sirv(fileURLToPath(new URL('../site', import.meta.url)));
+  let bridge: Bridge | undefined;
+  const server = createServer((request, response) => {
+    if (!bridge?.handleHttp(request, response)) site(request, response);
+  });
   const listen = (port: number): Promise<unknown> => once(server.listen(port, HOST), 'listening');
   const isShared = await listen(preferredPort).then(
     () => false,
     async () => (await listen(0), hasBridge(preferredPort)),
   );
-  const bridge = isShared
-    ? undefined
-    : new Bridge({ publicKey: loadLocalKey().publicKey, localMode: true });
-  bridge?.attach(server);
+  if (!isShared) {
+    const { publicKey } = loadLocalKey();
+    bridge = new Bridge({
+      publicKey,
+      localMode: true,
+      revocationsDir: revocationsDir(),
+      consolePage,
+    });
+    bridge.attach(server);
+  }
 
   const port = portOf(server);
   return {

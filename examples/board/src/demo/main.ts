@@ -1,8 +1,10 @@
 import { hostConfig } from '@cohabit/cli/host-config';
-import { DEFAULT_PORT, messageOf, printable } from '@cohabit/envelope-protocol';
+import { DEFAULT_PORT, isJsonObject, printable } from '@cohabit/envelope-protocol';
 import { Command } from 'commander';
 import { Board } from '../board.js';
-import { APP_NAME, boardApp, STORY_WANTED } from '../board-app.js';
+import { APP_NAME, boardApp } from '../board-app.js';
+import { CREW_WANTED } from '../crew.js';
+import { runCrew } from './crew.js';
 import { host } from './host.js';
 import { joinAs, playStory } from './story.js';
 
@@ -29,7 +31,7 @@ if (flags.once) {
   await site.close();
 } else {
   const director = await joinAs('director', url);
-  playOnRequest(director);
+  workOnRequest(director);
   yieldToPages(director);
   const address = new URL(url).port === String(DEFAULT_PORT) ? '' : ` --url ${url}`;
   say(`Open the board: ${site.pageUrl}`);
@@ -41,6 +43,8 @@ if (flags.once) {
   say(
     `  npx --no-install cohabit call board rename_card '{"id":"card-3","title":"Hello"}'${address}`,
   );
+  say('Or watch it all as the operator:');
+  say(`  npx --no-install cohabit console${address}`);
   say('Ctrl-C stops it.');
 }
 
@@ -56,14 +60,15 @@ function yieldToPages(director: Director): void {
   decide();
 }
 
-function playOnRequest(director: Director): void {
-  const playing = new Set<string>();
-  director.onNotification(({ appId, method }) => {
-    if (method !== STORY_WANTED || playing.has(appId)) return;
-    playing.add(appId);
-    say();
-    void playStory({ url, appId, pauseMs: 1200, say })
-      .catch((error: unknown) => say(messageOf(error)))
-      .finally(() => playing.delete(appId));
+function workOnRequest(director: Director): void {
+  const shifts = new Map<string, AbortController>();
+  director.onNotification(({ appId, method, params }) => {
+    if (method !== CREW_WANTED) return;
+    shifts.get(appId)?.abort();
+    shifts.delete(appId);
+    if (!isJsonObject(params) || !params.on) return;
+    const shift = new AbortController();
+    shifts.set(appId, shift);
+    void runCrew(url, appId, shift.signal);
   });
 }

@@ -1,11 +1,11 @@
-import type { AppClient, HeldLock, Target } from '@cohabit/app-client';
-import type { Board, Column } from '../board.js';
+import type { AppClient, Target } from '@cohabit/app-client';
+import { ROOT, type Board, type Column } from '../board.js';
 import { limitTarget, MAX_TITLE_LENGTH } from '../board-app.js';
-import { arrange, find, fromTemplate, part, showAgent } from './dom.js';
+import { arrange, find, fromTemplate, part } from './dom.js';
 
 const CARD_DRAG_TYPE = 'application/x-card-id';
 
-/** Draws the board and who holds what, and lets the person edit it. */
+/** Draws the board, and lets the person edit it. */
 export class BoardView {
   readonly #board: Board;
   readonly #app: AppClient;
@@ -18,14 +18,16 @@ export class BoardView {
     this.#root = root;
   }
 
+  elementOf(id: string): HTMLElement | undefined {
+    return id === ROOT ? this.#root : this.#elements.get(id);
+  }
+
   draw(): void {
     const earlier = this.#elements;
     this.#elements = new Map();
-    const holders = new Map(this.#app.heldLocks().map((lock) => [nodeOf(lock), lock.agentId]));
     const elementOf = (id: string, make: (id: string) => HTMLElement): HTMLElement => {
       const element = earlier.get(id) ?? make(id);
       element.dataset.id = id;
-      showAgent(element, holders.get(id));
       this.#elements.set(id, element);
       return element;
     };
@@ -109,9 +111,4 @@ export class BoardView {
     const next = ids[(ids.indexOf(this.#board.card(cardId).column) + 1) % ids.length];
     if (next) this.#board.moveCard(cardId, next);
   }
-}
-
-function nodeOf({ target }: HeldLock): string | undefined {
-  if (typeof target === 'string') return target;
-  return 'id' in target ? target.id : undefined;
 }

@@ -27,15 +27,3 @@ export function arrange(parent: HTMLElement, children: readonly HTMLElement[]): 
     else parent.insertBefore(child, next);
   }
 }
-
-const HUES = [265, 20, 190, 330, 140, 45];
-const hueByAgent = new Map<string, number | undefined>();
-
-/** Names an agent in the element's badge, and tints the element in that agent's colour. */
-export function showAgent(element: HTMLElement, agentId: string | undefined): void {
-  element.classList.toggle('held', agentId !== undefined);
-  part(element, '.holder').textContent = agentId ?? '';
-  if (agentId === undefined) return;
-  if (!hueByAgent.has(agentId)) hueByAgent.set(agentId, HUES[hueByAgent.size % HUES.length]);
-  element.style.setProperty('--hue', String(hueByAgent.get(agentId)));
-}

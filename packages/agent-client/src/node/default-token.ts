@@ -1,10 +1,10 @@
 import type { TokenSource } from '@cohabit/bridge-link';
 import { CohabitError, isLoopbackHost } from '@cohabit/envelope-protocol';
-import { mintToken } from './mint-token.js';
+import { mintToken, type MintOptions } from './mint-token.js';
 
 const LOCAL_TOKEN_TTL_MS = 10 * 60_000;
 
-export function defaultToken(url: URL, agentId: string): TokenSource | undefined {
+export function defaultToken(url: URL, claims: MintOptions): TokenSource | undefined {
   if (url.searchParams.has('token')) return undefined;
   const given = process.env.COHABIT_TOKEN;
   // As after `COHABIT_TOKEN=$(…)` failed. The local key would allow more than was meant.
@@ -17,5 +17,5 @@ export function defaultToken(url: URL, agentId: string): TokenSource | undefined
   if (given) return given;
   // Another machine could replay a local token against this machine's Bridge.
   if (!isLoopbackHost(url.hostname)) return undefined;
-  return () => mintToken({ subject: agentId, ttlMs: LOCAL_TOKEN_TTL_MS });
+  return () => mintToken({ ttlMs: LOCAL_TOKEN_TTL_MS, ...claims });
 }

@@ -1,2 +1,9 @@
-export { cohabitHome, loadLocalKey, localKeyFile, type LocalKey } from './local-key.js';
+export { defaultToken } from './default-token.js';
+export {
+  cohabitHome,
+  loadLocalKey,
+  localKeyFile,
+  revocationsDir,
+  type LocalKey,
+} from './local-key.js';
 export { mintToken, type MintOptions } from './mint-token.js';

@@ -28,6 +28,11 @@ export function localKeyFile(home: string = cohabitHome()): string {
   return join(home, 'private-key.pem');
 }
 
+/** Where `cohabit serve` keeps revocations. */
+export function revocationsDir(home: string = cohabitHome()): string {
+  return join(home, 'revoked');
+}
+
 /** This account's key pair, made on first use. A damaged file is reported, never replaced. */
 export function loadLocalKey(home: string = cohabitHome()): LocalKey {
   const file = localKeyFile(home);

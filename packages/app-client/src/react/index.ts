@@ -6,3 +6,4 @@ export { CohabitProvider, type CohabitProviderProps } from './provider.js';
 export { useTree } from './tree.js';
 export { useConnected, useHolder, type Holder } from './watching.js';
 export { useTakeOver } from './use-take-over.js';
+export { useOverlay } from './use-overlay.js';

@@ -15,6 +15,7 @@ const checkSettings = optionsCheck<ToolSettings>('A tool of exposeWebMcp', {
   target: true,
   creates: true,
   prepareUndo: true,
+  confirm: true,
   stopsOnAbort: true,
 });
 

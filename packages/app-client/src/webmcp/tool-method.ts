@@ -6,7 +6,7 @@ import type { ModelContext, Tool } from './model-context.js';
 
 /** What Cohabit can do with a tool once it knows more than WebMCP tells. */
 export interface ToolSettings extends Partial<
-  Pick<WriteDefinition<Input>, 'target' | 'creates' | 'prepareUndo'>
+  Pick<WriteDefinition<Input>, 'target' | 'creates' | 'prepareUndo' | 'confirm'>
 > {
   /**
    * Says that this write stops changing things as soon as its `signal` fires. Any other is left to
@@ -19,7 +19,7 @@ export interface ToolSettings extends Partial<
 type Input = ReturnType<typeof JSON.parse>;
 
 export function methodOf(tool: Tool, context: ModelContext, settings: ToolSettings = {}): Method {
-  const isRead = tool.annotations?.readOnlyHint === true;
+  const isRead = tool.annotations?.readOnlyHint === true && !settings.confirm;
   const schema = parsed(tool.inputSchema);
   const inputSchema = isJsonObject(schema) ? schema : { type: 'object' };
   const common: Omit<Method, 'kind' | 'target'> = {
@@ -31,10 +31,10 @@ export function methodOf(tool: Tool, context: ModelContext, settings: ToolSettin
       return resultOf(await context.executeTool(tool, inBothForms(params), options));
     },
   };
-  const { target, creates, prepareUndo } = settings;
+  const { target, creates, prepareUndo, confirm } = settings;
   return isRead
     ? { ...common, kind: 'read', target }
-    : { ...common, kind: 'write', target: target ?? 'all', creates, prepareUndo };
+    : { ...common, kind: 'write', target: target ?? 'all', creates, prepareUndo, confirm };
 }
 
 /** WebMCP checks no input, and a browser hides the message of a tool that throws. */

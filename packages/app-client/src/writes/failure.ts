@@ -19,7 +19,7 @@ export interface Aftermath {
   left: readonly Leftover[];
 }
 
-const INTERRUPTIONS = new Set(['cancelled', 'lease_lost', 'stale_read', 'timeout']);
+const INTERRUPTIONS = new Set(['cancelled', 'lease_lost', 'paused', 'stale_read', 'timeout']);
 
 /** Whether a handler was stopped, as against failing by itself. */
 export function isInterruption({ reason }: CohabitError): boolean {

@@ -1,9 +1,7 @@
-import type { Target, WriteGuard, Writer } from '@cohabit/write-guard';
+import type { Target, WriteGuard } from '@cohabit/write-guard';
 import type { WriteMethod } from '../method.js';
-import type { Request } from '../request.js';
+import { UNSTAMPED, type Request } from '../request.js';
 import { targetOf } from '../targets.js';
-
-const UNSTAMPED: Writer = { agentId: 'unstamped', sessionId: 'unstamped' };
 
 /** A bare frame has no writer, so it is neither locked out nor checked. Its write still counts as a change. */
 export async function performUnstamped(

@@ -15,6 +15,8 @@ import { checkedParams } from '../params.js';
 import { granted } from '../refusal.js';
 import { failureOf, type Request } from '../request.js';
 import { RunningCall } from '../running-call.js';
+import { targetOf } from '../targets.js';
+import { needsApproval, type Approvals } from './approvals.js';
 import { explained, throwIfRefused } from './failure.js';
 import { dispose, type Entry, type History } from './history.js';
 import { Transaction, type Write } from './transaction.js';
@@ -26,14 +28,22 @@ export interface HeldRequest extends Request {
   readonly hold: Hold;
 }
 
+interface Helpers {
+  guard: WriteGuard;
+  methods: MethodFinder;
+  approvals: Approvals;
+}
+
 /** Runs writes, transactions, undos and redos, and keeps each writer's history of them. */
 export class Writes {
   readonly #guard: WriteGuard;
   readonly #methods: MethodFinder;
+  readonly #approvals: Approvals;
   readonly #history: History;
   readonly #limits: AppLimits;
 
-  constructor(guard: WriteGuard, methods: MethodFinder, history: History, limits: AppLimits) {
+  constructor({ guard, methods, approvals }: Helpers, history: History, limits: AppLimits) {
+    this.#approvals = approvals;
     this.#guard = guard;
     this.#methods = methods;
     this.#history = history;
@@ -47,6 +57,7 @@ export class Writes {
     redoes?: Entry,
   ): Promise<unknown[]> {
     const { writer, hold } = request;
+    if (!redoes && needsApproval(writes)) await this.#askFirst(writes, request);
     const transaction = new Transaction(hold, request);
     const { steps } = transaction;
     try {
@@ -106,9 +117,23 @@ export class Writes {
       method: name,
       params: JSON.parse(paramsText),
     }));
-    const results = await this.perform(await this.#checked(calls, request), request, entry);
+    const writes = await this.#checked(calls, request);
+    if (needsApproval(writes)) {
+      await this.#askFirst(writes, request);
+      throwIfRefused(await hold.revisit(edits, 'redo'));
+    }
+    const results = await this.perform(writes, request, entry);
     const remaining = this.#history.peek(writer).undone.length;
     return { redone: calls.map(({ method }) => method), results, remaining };
+  }
+
+  /** The person is not asked about what would be refused now, and nobody is locked out while they think. */
+  async #askFirst(writes: readonly Write[], request: HeldRequest): Promise<void> {
+    const { hold } = request;
+    for (const { name, method, params } of writes.slice(0, 1))
+      throwIfRefused(await hold.lock(() => targetOf(name, method.target, params)));
+    throwIfRefused(hold.standBack());
+    await this.#approvals.obtain(writes, request);
   }
 
   /** Refuses at the start whatever can be known to fail. */

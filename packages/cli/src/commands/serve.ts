@@ -1,8 +1,10 @@
 import type { KeyObject } from 'node:crypto';
-import { loadLocalKey } from '@cohabit/agent-client/node';
+import { loadLocalKey, revocationsDir } from '@cohabit/agent-client/node';
 import { bridgeUrl } from '@cohabit/bridge-link';
 import { Bridge, ed25519PublicKey, type BridgeOptions } from '@cohabit/bridge-server';
+import { consolePage } from '@cohabit/console';
 import { DEFAULT_HOST, DEFAULT_PORT, isLoopbackHost, messageOf } from '@cohabit/envelope-protocol';
+import { AuditFile } from '../audit-file.js';
 import { bridgeLog } from '../bridge-log.js';
 import { blamingTheCall, UsageError } from '../failure.js';
 import { idleWatch } from '../idle-watch.js';
@@ -18,6 +20,7 @@ export interface ServeFlags {
   publicKey?: string[];
   heartbeatMs: number;
   limit?: Record<string, number>;
+  audit?: string;
   idleExit?: number;
   hosted?: boolean;
   json?: boolean;
@@ -33,6 +36,7 @@ export async function serve(flags: ServeFlags): Promise<void> {
   }
 
   const log = bridgeLog();
+  const audit = flags.audit === undefined ? undefined : new AuditFile(flags.audit, log.warn);
   let noteEvent: ReturnType<typeof idleWatch> | undefined;
   const options: BridgeOptions = {
     publicKey: await trustedKeys(flags.publicKey ?? [], localMode),
@@ -41,8 +45,12 @@ export async function serve(flags: ServeFlags): Promise<void> {
     heartbeatMs,
     limits: flags.limit,
     program: { version: VERSION, pid: localMode ? process.pid : undefined },
+    revocationsDir: revocationsDir(),
+    consolePage,
+    onCall: audit?.append,
     onEvent(event) {
       log.event(event);
+      audit?.append(event);
       noteEvent?.(event.type);
     },
   };

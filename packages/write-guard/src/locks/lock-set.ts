@@ -63,6 +63,8 @@ export class LockSet {
       if (keeps && outlasts) this.keep(lock);
       this.#parts.table.letGo(lock, this.#user);
     }
+    this.#covering.clear();
+    this.#locks.clear();
   }
 
   #fence(place: Place): void {

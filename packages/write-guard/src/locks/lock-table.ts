@@ -7,7 +7,7 @@ import { Lease } from './lease.js';
 import { wakeSleepers, type Obstacle } from './obstacle.js';
 
 /** Why a lock was taken from under a running write. */
-export type Loss = { to: Lock | 'release' | 'abandonment' };
+export type Loss = { to: Lock | 'release' | 'operator' | 'abandonment' };
 
 /** A running write, or the person's take-over. */
 export interface LockUser {

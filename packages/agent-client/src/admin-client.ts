@@ -1,0 +1,121 @@
+import {
+  ADMIN_METHODS,
+  BRIDGE,
+  BridgeRecord,
+  CohabitError,
+  EventBatch,
+  EVENTS,
+  FEATURES,
+  FORCE_RELEASE,
+  LOCKS,
+  LockTree,
+  matches,
+  quoted,
+  type AdminMethod,
+  type AdminOutcome,
+  type AdminParams,
+  type AdminResult,
+  type BridgeStatus,
+  type ForceReleaseParams,
+} from '@cohabit/envelope-protocol';
+import { AgentClient } from './agent-client.js';
+import type { CallOptions, ConnectOptions } from './options.js';
+
+export interface Watching {
+  /** Events in order, and how many were dropped after them because this watcher read too slowly. */
+  onEvents(events: BridgeRecord[], skipped: number): void;
+  /** Nothing is heard between `false` and the next `true`. */
+  onConnectionChange?(isWatching: boolean): void;
+}
+
+/** An operator's connection. It sees and acts on the space of its token. */
+export class AdminClient {
+  /** The same connection, for calls to apps. */
+  readonly agent: AgentClient;
+
+  private constructor(agent: AgentClient) {
+    this.agent = agent;
+  }
+
+  /** On the Bridge's own machine, it mints an admin token with the local key. */
+  static async connect(options: Omit<ConnectOptions, 'role'> = {}): Promise<AdminClient> {
+    const { agentId = 'operator' } = options;
+    return new AdminClient(await AgentClient.connect({ ...options, agentId, role: 'admin' }));
+  }
+
+  status(): Promise<BridgeStatus> {
+    return this.#ask('status', {});
+  }
+
+  /** Refuses the calls of every connection of this agent, until `resume` or a restart of the Bridge. */
+  pause(id: string): Promise<AdminOutcome> {
+    return this.#ask('pause', { id });
+  }
+
+  resume(id: string): Promise<AdminOutcome> {
+    return this.#ask('resume', { id });
+  }
+
+  /** Ends an agent's connections, or one of them, which frees their locks. It may come back. */
+  disconnect(id: string, sessionId?: string): Promise<AdminOutcome> {
+    return this.#ask('disconnect', { id, sessionId });
+  }
+
+  /** Ends the connections of this agent or app, and refuses all its tokens until `lift`. */
+  revoke(id: string): Promise<AdminOutcome> {
+    return this.#ask('revoke', { id });
+  }
+
+  lift(id: string): Promise<AdminOutcome> {
+    return this.#ask('lift', { id });
+  }
+
+  async lockTree(app: string, options?: CallOptions): Promise<LockTree> {
+    const tree = await this.agent.call(app, LOCKS, { tree: true }, options);
+    if (matches(LockTree, tree)) return tree;
+    throw new CohabitError('unknown_method', `${quoted(app)} does not list its locks as a tree.`);
+  }
+
+  /** Takes a writer's lock on the target away, or all its locks in that app. */
+  async forceRelease(
+    app: string,
+    { agentId, sessionId, target }: ForceReleaseParams,
+  ): Promise<void> {
+    await this.agent.call(app, FORCE_RELEASE, { agentId, sessionId, target });
+  }
+
+  /** Streams the space's events from now on, also after a reconnect, until `close`. */
+  async watch(watching: Watching): Promise<void> {
+    const stopHearing = this.agent.onNotification(({ appId, method, params }) => {
+      if (appId !== BRIDGE || method !== EVENTS || !matches(EventBatch, params)) return;
+      // A later Bridge may know more kinds.
+      const known = params.events.filter((event) => matches(BridgeRecord, event));
+      watching.onEvents(known, params.skipped);
+    });
+    await this.#ask('watch', {}).catch((error: unknown) => (stopHearing(), Promise.reject(error)));
+    this.agent.onConnectionChange((isConnected) => {
+      if (!isConnected) return watching.onConnectionChange?.(false);
+      // A failure means another drop, or a pause, and the watcher still counts as away.
+      this.#ask('watch', {}).then(
+        () => watching.onConnectionChange?.(true),
+        () => {},
+      );
+    });
+  }
+
+  close(): Promise<void> {
+    return this.agent.close();
+  }
+
+  #ask<Method extends AdminMethod>(
+    method: Method,
+    params: AdminParams<Method>,
+  ): Promise<AdminResult<Method>>;
+  async #ask(method: AdminMethod, params: unknown): Promise<unknown> {
+    if (this.agent.connected && !this.agent.bridgeInfo?.features.includes(FEATURES.admin)) {
+      const message = 'This Bridge has no admin methods. Use a current Cohabit Bridge.';
+      throw new CohabitError('unknown_method', message);
+    }
+    return ADMIN_METHODS[method].result.parse(await this.agent.call(BRIDGE, method, params));
+  }
+}

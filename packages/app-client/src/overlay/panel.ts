@@ -1,0 +1,113 @@
+import { writerKey } from '@cohabit/envelope-protocol';
+import type { Oversight } from '../oversight/oversight.js';
+import type { OversightState, WriterState } from '../oversight/state.js';
+import { button, element, hasFocus, setText, tint } from './dom.js';
+import { counted, targetWords } from './words.js';
+import { WriterRow } from './writer-row.js';
+
+const MAX_ROWS = 30;
+const MAX_DOTS = 5;
+/** Rows keep their places this long after the pointer moved, so that a click meets what it aimed at. */
+const STEADY_MS = 1000;
+
+/** A bar that is always there, and the list of writers that opens from it. */
+export class Panel {
+  readonly element: HTMLElement;
+  readonly toggle: HTMLElement = button('toggle', '', () => this.open(!this.#isOpen));
+  readonly #oversight: Oversight;
+  readonly #title = element('span', 'title');
+  readonly #dots = Array.from({ length: MAX_DOTS }, () => element('i', 'dot'));
+  readonly #pauseAll = button('', '', () => this.#togglePause());
+  readonly #list = element('div', 'writers');
+  readonly #footnote = element('p', 'footnote');
+  readonly #body = element('div', 'body', this.#list, this.#footnote);
+  readonly #heldText = element('span', '');
+  readonly #held: HTMLElement;
+  #rows = new Map<string, WriterRow>();
+  #isOpen = false;
+  /** Until the person has opened or closed it, it opens when the first writer comes. */
+  #opensByItself: boolean;
+  #steadyTimer: ReturnType<typeof setTimeout> | undefined;
+
+  constructor(oversight: Oversight, open: boolean | undefined) {
+    this.#oversight = oversight;
+    const handBack = button('', 'Hand back', () => (oversight.handBack(), this.toggle.focus()));
+    this.#held = element('div', 'held', element('i', 'dot'), this.#heldText, handBack);
+    this.toggle.append(element('span', 'dots', ...this.#dots), this.#title, element('i', 'arrow'));
+    this.toggle.ariaKeyShortcuts = 'F8';
+    const bar = element('div', 'bar', this.toggle, this.#pauseAll);
+    this.element = element('section', 'panel', bar, this.#held, this.#body);
+    this.element.ariaLabel = 'Agents in this app';
+    this.element.addEventListener('pointermove', () => this.#holdSteady());
+    this.open(open ?? false);
+    this.#opensByItself = open === undefined;
+  }
+
+  open(isOpen: boolean): void {
+    this.#opensByItself = false;
+    this.#isOpen = isOpen;
+    this.#body.hidden = !isOpen;
+    this.toggle.ariaExpanded = String(isOpen);
+    this.element.classList.toggle('open', isOpen);
+  }
+
+  draw({ writers, isPaused, isConnected, takenOver }: OversightState): void {
+    const present = writers.filter(({ hasLeft }) => !hasLeft);
+    // On a narrow screen it would cover the app.
+    if (this.#opensByItself && writers.length > 0) this.open(innerWidth >= 900);
+    const count = present.length > 0 ? counted(present.length, 'agent') : 'No agents';
+    setText(this.#title, isPaused ? 'Agents paused' : isConnected ? count : 'Not connected');
+    for (const [index, dot] of this.#dots.entries()) {
+      const writer = present[index];
+      dot.hidden = !writer;
+      if (writer) tint(dot, writer.hue);
+    }
+    setText(this.#pauseAll, isPaused ? 'Resume all' : 'Pause all');
+    this.#pauseAll.classList.toggle('on', isPaused);
+    this.#held.hidden = takenOver.length === 0;
+    setText(this.#heldText, `You hold ${targetWords(takenOver)}`);
+
+    const departed = writers.filter(({ hasLeft }) => hasLeft).toReversed();
+    this.#drawRows([...present, ...departed], isPaused);
+    const unlisted = writers.length - this.#rows.size;
+    const empty = 'No agent has worked here yet. Each one appears at its first call.';
+    setText(this.#footnote, writers.length === 0 ? empty : unlisted > 0 ? `${unlisted} more` : '');
+  }
+
+  #drawRows(writers: readonly WriterState[], areAllPaused: boolean): void {
+    if (this.#steadyTimer === undefined) this.#arrange(writers.slice(0, MAX_ROWS));
+    for (const writer of writers) this.#rows.get(writerKey(writer))?.draw(writer, areAllPaused);
+  }
+
+  #arrange(writers: readonly WriterState[]): void {
+    const earlier = this.#rows;
+    const rowOf = (writer: WriterState): WriterRow =>
+      earlier.get(writerKey(writer)) ?? new WriterRow(this.#oversight, writer);
+    this.#rows = new Map(writers.map((writer) => [writerKey(writer), rowOf(writer)]));
+    for (const [key, { element: row }] of earlier) {
+      if (this.#rows.has(key)) continue;
+      if (hasFocus(row)) this.toggle.focus();
+      row.remove();
+    }
+    // A row that is moved loses the focus, so the others move around that one.
+    let next: Element | null = null;
+    for (const { element: row } of [...this.#rows.values()].toReversed()) {
+      const isPlaced = row.isConnected && row.nextElementSibling === next;
+      if (!isPlaced && !hasFocus(row)) this.#list.insertBefore(row, next);
+      next = row;
+    }
+  }
+
+  #holdSteady(): void {
+    clearTimeout(this.#steadyTimer);
+    this.#steadyTimer = setTimeout(() => {
+      this.#steadyTimer = undefined;
+      this.draw(this.#oversight.state());
+    }, STEADY_MS);
+  }
+
+  #togglePause(): void {
+    const { state, pause, resume } = this.#oversight;
+    (state().isPaused ? resume : pause)();
+  }
+}

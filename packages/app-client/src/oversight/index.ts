@@ -1,0 +1,11 @@
+export { oversee, type Oversight } from './oversight.js';
+export type { AskedCall } from '../overseer.js';
+export type {
+  Action,
+  OversightState,
+  Prompt,
+  Question,
+  UndoReport,
+  WriterName,
+  WriterState,
+} from './state.js';

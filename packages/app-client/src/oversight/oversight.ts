@@ -1,0 +1,173 @@
+import {
+  CohabitError,
+  matches,
+  Writer,
+  writerKey,
+  type HeldLock,
+  type TargetPart,
+} from '@cohabit/envelope-protocol';
+import { PERSON } from '@cohabit/write-guard';
+import type { AppClient } from '../app-client.js';
+import { Attendant } from './attendant.js';
+import type { Member } from './roster.js';
+import type { OversightState, Prompt, UndoReport, WriterState } from './state.js';
+
+const ofApp = new WeakMap<AppClient, Oversight>();
+
+/** The app's one `Oversight`. It sees the calls that come after it was first asked for. */
+export function oversee(app: AppClient): Oversight {
+  if (typeof (app as Partial<AppClient> | undefined)?.heldLocks !== 'function')
+    throw new TypeError('Pass the AppClient first, as in mountOverlay(app) or oversee(app).');
+  const oversight = ofApp.get(app) ?? new Oversight(app);
+  ofApp.set(app, oversight);
+  return oversight;
+}
+
+/** What the person sees of agents, and can do about them. Its functions need no `this`. */
+export class Oversight {
+  readonly #app: AppClient;
+  readonly #attendant = new Attendant(() => this.#changed());
+  readonly #listeners = new Set<() => void>();
+  #takeOvers: { targets: TargetPart[]; release(): void }[] = [];
+  #state: OversightState | undefined;
+  #isChangeQueued = false;
+
+  constructor(app: AppClient) {
+    this.#app = app;
+    const { roster } = this.#attendant;
+    // Of earlier calls, only locks and undo steps are known.
+    const earlier = [...app.undoable(), ...app.heldLocks()].filter((each) => !isPerson(each));
+    for (const each of earlier) {
+      roster.arrive(each, 'label' in each ? each.label : undefined).hasWritten = true;
+      if ('hasLeft' in each && each.hasLeft) roster.leave(each);
+    }
+    app.overseer = this.#attendant;
+    app.subscribe(() => this.#changed());
+  }
+
+  /** The same object until something changes. */
+  readonly state = (): OversightState => (this.#state ??= this.#look());
+
+  /** Calls `listener` in a microtask after the state changed. Returns what stops that. */
+  readonly subscribe = (listener: () => void): (() => void) => {
+    this.#listeners.add(listener);
+    return () => void this.#listeners.delete(listener);
+  };
+
+  /** Refuses the writes of one writer, or of all, and stops those that are under way. */
+  readonly pause = (writer?: Writer): void => {
+    const attendant = this.#attendant;
+    const members = writer ? [this.#memberOf(writer)] : attendant.roster.all();
+    if (writer) members.forEach((member) => attendant.roster.pause(member));
+    else attendant.isPaused = true;
+    for (const member of members) attendant.stopWritesOf(member);
+    this.#changed();
+  };
+
+  /** Ends that same pause. A writer that was paused by itself stays so when all are resumed. */
+  readonly resume = (writer?: Writer): void => {
+    if (writer) this.#attendant.roster.resume(this.#memberOf(writer));
+    else this.#attendant.isPaused = false;
+    this.#changed();
+  };
+
+  /** Gives the person all that a writer holds, until `handBack`. */
+  readonly takeOver = (writer: Writer): void => {
+    const key = writerKey(this.#memberOf(writer));
+    const locks = this.#app.heldLocks().filter((lock) => writerKey(lock) === key);
+    const targets = locks.map(({ target }) => target);
+    // Inside a list, "all" would be an id.
+    const release = this.#app.takeOver(targets.includes('all') ? 'all' : targets);
+    this.#takeOvers.push({ targets, release });
+    this.#changed();
+  };
+
+  readonly handBack = (): void => {
+    for (const takeOver of this.#takeOvers.splice(0)) takeOver.release();
+    this.#changed();
+  };
+
+  /** Takes back a writer's last step. Rejects as `app.undo` does. */
+  readonly undoLast = async (writer: Writer): Promise<void> => {
+    await this.#app.undo(writer).finally(() => this.#changed());
+  };
+
+  /**
+   * Takes back all of a writer's steps, but for those that would erase someone else's change.
+   * A writer that is still here is paused first, and stays so.
+   */
+  readonly undoAll = async (writer: Writer): Promise<UndoReport> => {
+    const member = this.#memberOf(writer);
+    if (!member.hasLeft) this.pause(member);
+    await this.#attendant.writesEnded(member);
+    const key = writerKey(member);
+    const stepsLeft = (): number =>
+      this.#app.undoable().find((work) => writerKey(work) === key)?.steps.length ?? 0;
+    const steps = stepsLeft();
+    let undone = 0;
+    try {
+      for (let left = steps; left > 0 && undone < steps; undone++)
+        ({ remaining: left } = await this.#app.undo(member, { skip: true }));
+    } catch (error) {
+      // With no step left, the last ones were all skipped.
+      if (!(error instanceof CohabitError) || stepsLeft() > 0) throw error;
+    } finally {
+      this.#changed();
+    }
+    return { undone, kept: steps - undone };
+  };
+
+  /** Asks the person before writes with `confirm`, in place of the overlay. Returns what ends that. */
+  readonly setPrompt = (prompt: Prompt, { asFallback = false } = {}): (() => void) => {
+    if (typeof prompt !== 'function')
+      throw new TypeError('setPrompt takes a function from a question to true or false.');
+    const attendant = this.#attendant;
+    const own: Prompt = (question) => prompt(question);
+    attendant.prompts = asFallback ? [own, ...attendant.prompts] : [...attendant.prompts, own];
+    return () => void (attendant.prompts = attendant.prompts.filter((each) => each !== own));
+  };
+
+  #memberOf(writer: Writer): Member {
+    const member = matches(Writer, writer) && this.#attendant.roster.find(writer);
+    if (member) return member;
+    throw new TypeError('That writer is not known here. Pass an entry of state().writers.');
+  }
+
+  #look(): OversightState {
+    const locksByWriter = new Map<string, HeldLock[]>();
+    for (const lock of this.#app.heldLocks()) {
+      const key = writerKey(lock);
+      if (!locksByWriter.get(key)?.push(lock)) locksByWriter.set(key, [lock]);
+    }
+    const steps = new Map(this.#app.undoable().map((work) => [writerKey(work), work.steps.length]));
+    const stateOf = (member: Member): WriterState => {
+      const { agentId, sessionId, label, hue, hasLeft, isPaused } = member;
+      const key = writerKey(member);
+      const locks = locksByWriter.get(key) ?? [];
+      const actions = member.actions.map((action) => ({ ...action }));
+      const undoSteps = steps.get(key) ?? 0;
+      return { agentId, sessionId, label, hue, hasLeft, isPaused, locks, actions, undoSteps };
+    };
+    return {
+      isConnected: this.#app.connected,
+      isPaused: this.#attendant.isPaused,
+      writers: this.#attendant.roster.all().map(stateOf),
+      takenOver: this.#takeOvers.flatMap(({ targets }) => targets),
+      personsLocks: locksByWriter.get(writerKey(PERSON)) ?? [],
+    };
+  }
+
+  #changed(): void {
+    this.#state = undefined;
+    if (this.#isChangeQueued || this.#listeners.size === 0) return;
+    this.#isChangeQueued = true;
+    queueMicrotask(() => {
+      this.#isChangeQueued = false;
+      for (const listener of Array.from(this.#listeners)) listener();
+    });
+  }
+}
+
+function isPerson(writer: Writer): boolean {
+  return writerKey(writer) === writerKey(PERSON);
+}

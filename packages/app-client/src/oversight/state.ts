@@ -1,0 +1,61 @@
+import type { HeldLock, TargetPart, Writer } from '@cohabit/envelope-protocol';
+import type { AskedCall } from '../overseer.js';
+
+/** A writer as the person should see it. */
+export interface WriterName extends Writer {
+  /** What it calls itself. Nobody verifies this, so show the agentId too. */
+  label: string | undefined;
+  /** From 0 to 360. It stays the same, and differs between writers as far as eight hues go. */
+  hue: number;
+}
+
+export interface Action {
+  method: string;
+  /** The first few values of its params, cut short. */
+  summary: string;
+  isRead: boolean;
+  /** `running`, `asking` while the person is asked, `ok`, or an error's reason. */
+  outcome: string;
+  /** When it came, in milliseconds since 1970. */
+  at: number;
+}
+
+export interface WriterState extends WriterName {
+  hasLeft: boolean;
+  /** By `pause` of this writer. See also `OversightState.isPaused`. */
+  isPaused: boolean;
+  locks: HeldLock[];
+  /** The last five, newest first. */
+  actions: Action[];
+  undoSteps: number;
+}
+
+/** Plain data, so that a worker can post it to its page. */
+export interface OversightState {
+  isConnected: boolean;
+  /** Whether all writers are paused, also those that are yet to come. */
+  isPaused: boolean;
+  /** In the order in which they first called. */
+  writers: WriterState[];
+  /** What `takeOver` took, until `handBack`. */
+  takenOver: TargetPart[];
+  /** All that the person holds, also through `app.takeOver`. */
+  personsLocks: HeldLock[];
+}
+
+export interface Question {
+  writer: WriterName;
+  /** One call, or every step of a transaction. */
+  calls: AskedCall[];
+  /** Fires when an answer is no longer wanted: the caller gave up, or the time ran out. */
+  signal: AbortSignal;
+}
+
+/** Only `true` lets the write run. */
+export type Prompt = (question: Question) => boolean | PromiseLike<boolean>;
+
+export interface UndoReport {
+  undone: number;
+  /** Steps that were left in effect, because someone else has changed the same thing since. */
+  kept: number;
+}

@@ -1,0 +1,77 @@
+import { CohabitError, messageOf, quoted, type Sanction } from '@cohabit/envelope-protocol';
+import { DEFAULT_SPACE, Refusal, type Grant } from '../grant.js';
+import { RevocationFolder } from './revocation-folder.js';
+import { Sanctions } from './sanctions.js';
+
+export const REVOKED =
+  'This id is revoked. Do not join under another. An admin can lift that: cohabit revoke --lift ID';
+
+/** The ids whose tokens are refused. Memory holds only those that no folder does. */
+export class Revocations {
+  readonly #folder: RevocationFolder | undefined;
+  readonly #unstored = new Sanctions();
+
+  constructor(path: string | undefined) {
+    this.#folder = path === undefined ? undefined : new RevocationFolder(path);
+    try {
+      this.#folder?.has(DEFAULT_SPACE, '');
+    } catch (cause) {
+      const message = `Cannot read the revocations in ${path} (${messageOf(cause)}), so nobody could be admitted. Let the Bridge read it, or give it another folder: COHABIT_HOME, or the option revocationsDir.`;
+      throw new Error(message, { cause });
+    }
+  }
+
+  get areStored(): boolean {
+    return this.#folder !== undefined;
+  }
+
+  /** Throws a `Refusal`, also when it cannot tell. */
+  assertAdmissible(grant: Grant): void {
+    const { space = DEFAULT_SPACE, subject } = grant;
+    let isRevoked: boolean | undefined;
+    try {
+      isRevoked = this.#unstored.has(space, subject) || this.#folder?.has(space, subject);
+    } catch {
+      throw new Refusal('The Bridge cannot read its revocations. Check their folder.', grant);
+    }
+    if (isRevoked) throw new Refusal(REVOKED, grant);
+  }
+
+  list(space: string): Sanction[] {
+    const all = [...(this.#folder?.list(space) ?? []), ...this.#unstored.list(space)];
+    return all.toSorted((one, other) => (one.at ?? 0) - (other.at ?? 0));
+  }
+
+  count(space: string): number {
+    return (this.#folder?.count(space) ?? 0) + this.#unstored.count(space);
+  }
+
+  /** It is in force even if this throws. */
+  add(space: string, sanction: Sanction): boolean {
+    const isNew = this.#unstored.add(space, sanction);
+    if (!this.#folder) return isNew;
+    try {
+      const isNewOnDisk = this.#folder.add(space, sanction);
+      this.#unstored.delete(space, sanction.id);
+      return isNewOnDisk;
+    } catch (cause) {
+      const message = `${quoted(sanction.id)} is revoked, but only until the Bridge restarts, because that could not be saved (${codeOf(cause)}). Let the Bridge write to its folder of revocations, then revoke again.`;
+      throw new CohabitError('handler_failed', message, {}, { cause });
+    }
+  }
+
+  delete(space: string, id: string): boolean {
+    try {
+      const wasStored = this.#folder?.delete(space, id) ?? false;
+      return this.#unstored.delete(space, id) || wasStored;
+    } catch (cause) {
+      const message = `${quoted(id)} is still revoked, because its file could not be removed (${codeOf(cause)}). Let the Bridge write to its folder of revocations, then lift again.`;
+      throw new CohabitError('handler_failed', message, {}, { cause });
+    }
+  }
+}
+
+/** Without the path, which a tenant's admin has no business with. */
+function codeOf(cause: unknown): string {
+  return cause instanceof Error && 'code' in cause ? String(cause.code) : 'an error';
+}

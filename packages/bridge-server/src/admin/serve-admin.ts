@@ -1,0 +1,70 @@
+import {
+  ADMIN_METHODS,
+  BRIDGE,
+  CohabitError,
+  listed,
+  quoted,
+  type AdminMethod,
+  type AdminParams,
+  type CallFrame,
+} from '@cohabit/envelope-protocol';
+import type { AgentSession } from '../agent-session.js';
+import type { CallNote } from '../records/records.js';
+import { ACTIONS } from './actions.js';
+
+/** Answers a call to the Bridge itself, as an app would. Gives the error that refuses it. */
+export function serveAdmin(
+  admin: AgentSession,
+  { message: { id, method, params = {} }, readOnly }: CallFrame,
+  note: CallNote,
+): CohabitError | void {
+  const { grant } = admin;
+  if (grant.role !== 'admin')
+    return forbidden('Only an admin may call the Bridge itself: cohabit token ID --role admin');
+  if (grant.apps)
+    return forbidden(
+      'This token is narrowed to some apps, and this call concerns all. Drop --app.',
+    );
+  if (!isAdminMethod(method)) {
+    const message = `The Bridge has no method ${quoted(method)}. It has: ${listed(Object.keys(ADMIN_METHODS))}.`;
+    return new CohabitError('unknown_method', message);
+  }
+  if ((grant.readOnly || readOnly) && method !== 'status' && method !== 'watch')
+    return forbidden('This call is read-only, which allows only status and watch.');
+
+  const schema = ADMIN_METHODS[method].params;
+  const checked = schema.safeParse(params);
+  if (!checked.success) {
+    const keys = Object.keys(schema.shape).map((key) => `"${key}":"…"`);
+    return new CohabitError('invalid_params', `${method} takes the params {${keys.join(',')}}.`);
+  }
+  try {
+    const result = perform(method, admin, checked.data);
+    if (id !== undefined)
+      admin.send({
+        type: 'app_message',
+        appWorkerId: BRIDGE,
+        message: { jsonrpc: '2.0', id, result },
+      });
+    admin.commons.records.call(note, BRIDGE, 'ok');
+  } catch (thrown) {
+    if (thrown instanceof CohabitError) return thrown;
+    throw thrown;
+  }
+}
+
+function perform<Method extends AdminMethod>(
+  method: Method,
+  admin: AgentSession,
+  params: AdminParams<Method>,
+): unknown {
+  return ACTIONS[method](admin, params);
+}
+
+function isAdminMethod(method: string): method is AdminMethod {
+  return Object.hasOwn(ADMIN_METHODS, method);
+}
+
+function forbidden(message: string): CohabitError {
+  return new CohabitError('forbidden', message);
+}

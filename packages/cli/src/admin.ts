@@ -1,0 +1,28 @@
+import { AdminClient } from '@cohabit/agent-client';
+import { bridgeUrl } from '@cohabit/bridge-link';
+import type { CohabitError } from '@cohabit/envelope-protocol';
+import type { ClientFlags } from './commands/client.js';
+import { blamingTheCall, UsageError } from './failure.js';
+
+export interface AdminFlags extends ClientFlags {
+  space?: string;
+}
+
+export function adminUrl({ url, space }: AdminFlags): URL {
+  const address = blamingTheCall(() => bridgeUrl(url));
+  if (space !== undefined && hasOwnToken(address))
+    throw new UsageError('A token brings its own space. Drop --space, or unset COHABIT_TOKEN.');
+  return address;
+}
+
+export function hasOwnToken(url: URL): boolean {
+  return process.env.COHABIT_TOKEN !== undefined || url.searchParams.has('token');
+}
+
+export function connectAdmin(
+  flags: AdminFlags,
+  onError?: (error: CohabitError) => void,
+): Promise<AdminClient> {
+  const { agentId, space } = flags;
+  return AdminClient.connect({ url: adminUrl(flags), agentId, space, onError });
+}

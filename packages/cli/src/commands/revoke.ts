@@ -1,0 +1,95 @@
+import type { AdminClient } from '@cohabit/agent-client';
+import { revocationsDir } from '@cohabit/agent-client/node';
+import { RevocationFolder } from '@cohabit/bridge-server';
+import { quoted, type AdminOutcome, type Sanction } from '@cohabit/envelope-protocol';
+import { adminUrl, connectAdmin, hasOwnToken, type AdminFlags } from '../admin.js';
+import { UsageError } from '../failure.js';
+import { printJson, printLines, printNote, printTable } from '../output.js';
+import { isListening, isStartable } from '../shared-bridge.js';
+
+export interface RevokeFlags extends AdminFlags {
+  lift?: boolean;
+  list?: boolean;
+}
+
+interface Register {
+  list(): Promise<Sanction[]>;
+  revoke(id: string): Promise<AdminOutcome>;
+  lift(id: string): Promise<AdminOutcome>;
+  /** Of the peers that are connected. */
+  ids(): Promise<string[]>;
+}
+
+export async function revoke(id: string | undefined, flags: RevokeFlags): Promise<void> {
+  if (flags.list ? id !== undefined || flags.lift : id === undefined)
+    throw new UsageError('Call it as "revoke ID", "revoke --lift ID" or "revoke --list".');
+  const url = adminUrl(flags);
+  // A shared Bridge exits when it is idle, and the next one must still refuse.
+  const isOffline = isStartable(url) && !hasOwnToken(url) && !(await isListening(url));
+  const admin = isOffline ? undefined : await connectAdmin(flags);
+  const register = admin ? atBridge(admin) : onDisk(flags);
+  try {
+    if (id === undefined) return list(await register.list(), flags);
+    const outcome = await (flags.lift ? register.lift(id) : register.revoke(id));
+    if (flags.json) return printJson({ id, revoked: !flags.lift, ...outcome });
+    printLines([flags.lift ? liftWords(id, outcome) : revokeWords(id, outcome)]);
+    if (flags.lift ? outcome.changed : outcome.connections > 0) return;
+    const known = flags.lift
+      ? (await register.list()).map((each) => each.id)
+      : await register.ids();
+    const meant = known.find((other) => other !== id && other.toLowerCase() === id.toLowerCase());
+    if (meant) printNote(`Ids are case-sensitive. Did you mean ${quoted(meant)}?`);
+  } finally {
+    await admin?.close();
+  }
+}
+
+function atBridge(admin: AdminClient): Register {
+  return {
+    list: async () => (await admin.status()).revoked,
+    revoke: (id) => admin.revoke(id),
+    lift: (id) => admin.lift(id),
+    ids: async () => (await admin.status()).agents.map(({ agentId }) => agentId),
+  };
+}
+
+function onDisk({ space = '', agentId: by }: RevokeFlags): Register {
+  const folder = new RevocationFolder(revocationsDir());
+  printNote(`No Bridge is running, so this goes by ${folder.path}, as "cohabit serve" does.`);
+  return {
+    list: async () => folder.list(space),
+    async revoke(id) {
+      return {
+        changed: folder.add(space, { id, at: Date.now(), by }),
+        connections: 0,
+        isStored: true,
+      };
+    },
+    lift: async (id) => ({ changed: folder.delete(space, id), connections: 0 }),
+    ids: async () => [],
+  };
+}
+
+function list(revoked: readonly Sanction[], { json }: RevokeFlags): void {
+  if (json) return printJson({ revoked });
+  if (revoked.length === 0) return printNote('Nothing is revoked.');
+  const rows = revoked.map(({ id, at, by = '-' }) => [
+    id,
+    at ? new Date(at).toLocaleString() : '-',
+    by,
+  ]);
+  printTable(['ID', 'SINCE', 'BY'], rows);
+}
+
+function liftWords(id: string, { changed }: AdminOutcome): string {
+  return changed ? `${quoted(id)} may connect again.` : `${quoted(id)} was not revoked.`;
+}
+
+function revokeWords(id: string, { changed, connections, isStored }: AdminOutcome): string {
+  const ended =
+    connections > 0
+      ? `Ended ${connections} connection${connections === 1 ? '' : 's'}.`
+      : 'No connection has a token with that id.';
+  const lasts = isStored ? '' : ' This Bridge has no revocationsDir, so its restart lifts that.';
+  return `${quoted(id)} ${changed ? 'is' : 'was already'} revoked. ${ended}${lasts}`;
+}

@@ -1,0 +1,25 @@
+// oxlint-disable import/no-unassigned-import
+import './style/base.css';
+import './style/sides.css';
+import './style/traffic.css';
+import { render } from 'preact';
+import { takeToken } from './model/link.js';
+import { Session } from './model/session.js';
+import { Console } from './view/console.js';
+
+const url = new URL(location.pathname.replace(/console\/*$/, ''), location.origin);
+const root = document.body.appendChild(document.createElement('div'));
+let session: Session | undefined;
+
+function start(): void {
+  session?.close();
+  const current = (session = new Session(url, takeToken(), () => {
+    if (session === current) render(<Console session={current} />, root);
+  }));
+  render(null, root);
+  current.open();
+}
+
+start();
+// A new link that is pasted into this tab loads no page.
+addEventListener('hashchange', start);

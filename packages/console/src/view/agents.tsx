@@ -1,0 +1,146 @@
+import type { AgentStatus } from '@cohabit/envelope-protocol';
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import type { Session } from '../model/session.js';
+import type { StatusProps } from './apps.js';
+import { count, span } from './format.js';
+import { Action, Card, Dot, Text } from './parts.js';
+import { useShortList } from './short-list.js';
+
+const MAX_CONNECTIONS_SHOWN = 4;
+
+export function Agents({ session, status, ownId }: StatusProps & { ownId: string }): VNode {
+  // One that is paused is listed also while it is away, or nobody could resume it.
+  const byId = new Map<string, AgentStatus[]>();
+  for (const agent of status.agents)
+    byId.set(agent.agentId, [...(byId.get(agent.agentId) ?? []), agent]);
+  for (const { id } of status.paused) byId.set(id, byId.get(id) ?? []);
+  byId.delete(ownId);
+  const paused = new Set(status.paused.map(({ id }) => id));
+  const { shown, search, rest } = useShortList('agents', [...byId], ([id, connections]) =>
+    [id, ...connections.map(({ label }) => label)].join(' '),
+  );
+  const unlisted = status.totals.agents - status.agents.length;
+  return (
+    <Card title="Agents" detail={<span class="faint">{count(byId.size)}</span>}>
+      {search}
+      {byId.size === 0 && <p class="empty">No agent is connected.</p>}
+      <ul class="rows">
+        {shown.map(([id, connections]) => (
+          <Agent key={id} {...{ session, id, connections }} isPaused={paused.has(id)} />
+        ))}
+      </ul>
+      {rest}
+      {unlisted > 0 && <p class="empty">{count(unlisted)} newer connections are not listed.</p>}
+    </Card>
+  );
+}
+
+interface AgentProps {
+  session: Session;
+  id: string;
+  connections: AgentStatus[];
+  isPaused: boolean;
+}
+
+function Agent({ session, id, connections, isPaused }: AgentProps): VNode {
+  const [first] = connections;
+  const inFlight = connections.reduce((sum, each) => sum + each.callsInFlight, 0);
+  const labels = [
+    ...new Set(connections.flatMap(({ label }) => (label && label !== id ? label : []))),
+  ];
+  const facts = [
+    ...labels.slice(0, MAX_CONNECTIONS_SHOWN),
+    connections.length > 1 && `${connections.length} connections`,
+    first ? `here for ${span(session.timeline.now - first.connectedAt)}` : 'away',
+    inFlight > 0 && `${count(inFlight)} in flight`,
+  ];
+  const act = session.act.bind(session);
+  return (
+    <li>
+      <div class="line">
+        <Dot of={id} />
+        <Text of={id} as="name" />
+        {first?.isAdmin && <span class="tag">admin</span>}
+        {first?.readOnly && <span class="tag">read-only</span>}
+        {isPaused && <span class="tag warn">paused</span>}
+      </div>
+      <Text of={facts.filter(Boolean).join(' · ')} as="under" />
+      <div class="buttons" hidden={session.isReadOnly}>
+        <Action
+          text={isPaused ? 'Resume' : 'Pause'}
+          on={id}
+          isOn={isPaused}
+          run={() =>
+            isPaused
+              ? act((admin) => admin.resume(id), `Resumed ${id}.`)
+              : act((admin) => admin.pause(id), `Paused ${id}. Its calls are refused.`)
+          }
+        />
+        {first && (
+          <Action
+            text="Disconnect"
+            on={id}
+            run={() =>
+              act(
+                (admin) => admin.disconnect(id),
+                `Disconnected ${id}. It may come back, without its locks.`,
+              )
+            }
+          />
+        )}
+        <Action text="Revoke" sure="Really revoke?" on={id} run={() => revoke(session, id)} />
+      </div>
+    </li>
+  );
+}
+
+function revoke(session: Session, id: string): Promise<void> {
+  return session.act(async (admin) => {
+    const { isStored } = await admin.revoke(id);
+    if (!isStored)
+      throw new Error(
+        `Revoked ${id}, but only until the Bridge restarts: it has no revocationsDir.`,
+      );
+  }, `Revoked ${id}.`);
+}
+
+export function Revoked({ session, status }: StatusProps): VNode {
+  const [typed, setTyped] = useState('');
+  const { shown, search, rest } = useShortList('revoked ids', status.revoked, ({ id }) => id);
+  const submit = (event: Event): void => {
+    event.preventDefault();
+    setTyped('');
+    if (typed.trim()) void revoke(session, typed.trim());
+  };
+  return (
+    <Card title="Revoked" detail={<span class="faint">{count(status.revoked.length)}</span>}>
+      {search}
+      <ul class="rows">
+        {shown.map(({ id, by, at }) => (
+          <li key={id} class="line">
+            <Text of={id} as="name" />
+            <Text of={at ? `${span(session.timeline.now - at)} ago, by ${by}` : ''} as="id" />
+            {!session.isReadOnly && (
+              <Action
+                text="Lift"
+                on={id}
+                run={() => session.act((admin) => admin.lift(id), `${id} may connect again.`)}
+              />
+            )}
+          </li>
+        ))}
+      </ul>
+      {rest}
+      <form class="line by-id" hidden={session.isReadOnly} onSubmit={submit}>
+        <input
+          placeholder="Agent id or app name"
+          aria-label="Id to revoke"
+          value={typed}
+          onInput={({ currentTarget }) => setTyped(currentTarget.value)}
+        />
+        <button>Revoke</button>
+      </form>
+    </Card>
+  );
+}

@@ -1,0 +1,38 @@
+import type { BridgeStatus } from '@cohabit/envelope-protocol';
+import type { VNode } from 'preact';
+import type { Session } from '../model/session.js';
+import { count } from './format.js';
+import { Card, Text } from './parts.js';
+import { useShortList } from './short-list.js';
+
+export interface StatusProps {
+  session: Session;
+  status: BridgeStatus;
+}
+
+export function Apps({ session, status }: StatusProps): VNode {
+  const { shown, search, rest } = useShortList('apps', status.apps, (app) => app.name + app.id);
+  return (
+    <Card title="Apps" detail={<span class="faint">{count(status.totals.apps)}</span>}>
+      {search}
+      {status.apps.length === 0 && (
+        <p class="empty">No app is connected. Open one, and it appears here.</p>
+      )}
+      <ul class="apps">
+        {shown.map(({ id, name, isResponsive }) => (
+          <li key={id}>
+            <button aria-pressed={id === session.app?.id} onClick={() => session.select(id)}>
+              <Text of={name} as="name" />
+              {isResponsive ? (
+                <Text of={id} as="id" />
+              ) : (
+                <span class="tag warn">not responding</span>
+              )}
+            </button>
+          </li>
+        ))}
+      </ul>
+      {rest}
+    </Card>
+  );
+}

@@ -1,0 +1,36 @@
+import type { BridgeRecord } from './events.js';
+
+const PAST = {
+  pause: 'paused',
+  resume: 'resumed',
+  revoke: 'revoked',
+  lift: 'lifted the revocation of',
+  disconnect: 'disconnected',
+};
+
+/** An event in three columns, for people. Peers chose some of its text. */
+export function describeEvent(event: BridgeRecord): { who: string; what: string; outcome: string } {
+  switch (event.type) {
+    case 'call': {
+      const { agentId, label, app, method, outcome } = event;
+      const who = label && label !== agentId ? `${agentId} (${label})` : agentId;
+      return { who, what: `${app} › ${method}`, outcome };
+    }
+    case 'agent_connected':
+      return { who: event.agentId, what: 'connected', outcome: '' };
+    case 'agent_disconnected':
+      return { who: event.agentId, what: `left: ${event.reason}`, outcome: '' };
+    case 'app_connected':
+      return { who: event.app.name, what: `app connected as ${event.app.id}`, outcome: '' };
+    case 'app_disconnected':
+      return { who: event.app.name, what: `app left: ${event.reason}`, outcome: '' };
+    case 'app_unresponsive':
+      return { who: event.app.name, what: 'app stopped responding', outcome: '' };
+    case 'app_responsive':
+      return { who: event.app.name, what: 'app responds again', outcome: '' };
+    case 'refused':
+      return { who: event.subject ?? '(a stranger)', what: event.reason, outcome: 'refused' };
+    default:
+      return { who: event.agentId, what: `${PAST[event.action]} ${event.subject}`, outcome: '' };
+  }
+}

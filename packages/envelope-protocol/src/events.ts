@@ -1,0 +1,56 @@
+import * as z from 'zod/mini';
+import { frame } from './frame.js';
+import { Writer } from './writer.js';
+
+// No event holds a token, params, a result or an app's error text.
+
+export const AppRef = z.object({ id: z.string(), name: z.string() });
+
+/** `at` is in milliseconds since 1970. The default space is the empty string. */
+const when = { at: z.number(), space: z.string() };
+const reason = z.string();
+
+/** Who came and went, and what admins did. */
+export const BridgeEvent = z.discriminatedUnion('type', [
+  frame('agent_connected', { ...when, ...Writer.shape }),
+  frame('agent_disconnected', { ...when, ...Writer.shape, reason }),
+  frame('app_connected', { ...when, app: AppRef }),
+  frame('app_unresponsive', { ...when, app: AppRef }),
+  frame('app_responsive', { ...when, app: AppRef }),
+  frame('app_disconnected', { ...when, app: AppRef, reason }),
+  // A connection. It has a subject only if its token was verified.
+  frame('refused', { ...when, reason, subject: z.optional(z.string()) }),
+  frame('admin', {
+    ...when,
+    ...Writer.shape,
+    action: z.enum(['pause', 'resume', 'revoke', 'lift', 'disconnect']),
+    subject: z.string(),
+  }),
+]);
+export type BridgeEvent = z.infer<typeof BridgeEvent>;
+
+/** One call, once it has ended. */
+export const CallEvent = frame('call', {
+  ...when,
+  ...Writer.shape,
+  label: z.optional(z.string()),
+  /** The app's name. Without `appId`, it is the target as the agent gave it. */
+  app: z.string(),
+  appId: z.optional(z.string()),
+  method: z.string(),
+  /** `ok`, an error's reason, or `sent` for a notification. */
+  outcome: z.string(),
+  durationMs: z.number(),
+});
+export type CallEvent = z.infer<typeof CallEvent>;
+
+export const BridgeRecord = z.discriminatedUnion('type', [...BridgeEvent.def.options, CallEvent]);
+export type BridgeRecord = z.infer<typeof BridgeRecord>;
+
+/** The `v` of each line of an audit file. */
+export const AUDIT_VERSION = 1;
+
+/** Whether a call's outcome is no failure. */
+export function isSuccess(outcome: string): boolean {
+  return outcome === 'ok' || outcome === 'sent';
+}
