@@ -5,6 +5,7 @@ import { createInterface } from 'node:readline';
 import { AgentClient } from '@cohabit/agent-client';
 import { findChromium, launchChromium, NO_CHROMIUM, stop } from '@cohabit/e2e';
 import { benchMcp } from './mcp.js';
+import { benchSmoothness } from './smoothness.js';
 import { printTiming, startTimings } from './timing.js';
 
 const fromRoot = (path: string): string => fileURLToPath(new URL(`../../${path}`, import.meta.url));
@@ -27,6 +28,10 @@ export async function benchInterfaces(): Promise<void> {
     await printTiming('`cohabit call`', () =>
       node(cohabit, 'call', 'board', 'rename_card', JSON.stringify(rename), '--url', url),
     );
+    await printTiming('`cohabit revoke`', () => node(cohabit, 'revoke', 'nobody', '--url', url));
+    await printTiming('`cohabit console --json`', () =>
+      node(cohabit, 'console', '--json', '--url', url),
+    );
     if (findChromium()) await benchPage(url);
     else console.warn(`SKIPPED: the page. ${NO_CHROMIUM}`);
   } finally {
@@ -47,6 +52,8 @@ async function benchPage(url: string): Promise<void> {
     await printTiming('A write to the board in Chromium, 1 at a time', call);
     await printTiming('The same, 64 in flight', call, 64);
     await benchMcp(url, inPage?.id ?? '');
+    await page.close();
+    await benchSmoothness(browser, url);
   } finally {
     await Promise.all([browser.close(), agent.close()]);
   }

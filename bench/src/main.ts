@@ -9,6 +9,7 @@ import { MACHINE, useScratchHome } from './machine.js';
 import { connectClients, connectPlainPeers } from './peers.js';
 import { benchRoundTrips, type Contender } from './round-trips.js';
 import { benchUnderStress } from './under-stress.js';
+import { benchWatching } from './watching.js';
 
 async function contender(name: string, bridge: Remote<BridgeProcess>): Promise<Contender> {
   return { ...bridge, name, url: await bridge.api.listen(0) };
@@ -27,6 +28,7 @@ await benchRoundTrips('Round trips of plain JSON peers', bridges, connectPlainPe
 await benchRoundTrips('Guarded writes of our two clients', bridges, connectClients);
 await benchUnderStress(bridges);
 await Promise.all(bridges.map((bridge) => bridge.kill()));
+await benchWatching();
 await benchGuard();
 await benchFlatness();
 await benchCoordination();

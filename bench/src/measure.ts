@@ -8,7 +8,7 @@ export interface Timing {
   p99Ms: number;
 }
 
-function quantile(values: readonly number[], share: number): number {
+export function quantile(values: readonly number[], share: number): number {
   return Float64Array.from(values).toSorted()[Math.floor(values.length * share)] ?? Number.NaN;
 }
 

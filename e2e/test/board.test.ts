@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { browserTest, openPage } from './support/browser.js';
+import { holderOf as tagAround } from './support/overlay.js';
 import { DEMO, node } from './support/processes.js';
 import { startDemo } from './support/sites.js';
 import { failureOf, join, occupyPort } from './support/world.js';
@@ -15,7 +16,7 @@ async function openBoard(url: string) {
     part,
     appId: /app-\w+/.exec((await page.textContent('#command')) ?? '')?.[0] ?? '',
     titleOf: (id: string) => expect.poll(() => part(id, 'textarea').inputValue()),
-    holderOf: (id: string) => expect.poll(() => part(id, '.holder').textContent()),
+    holderOf: (id: string) => expect.poll(() => tagAround(page, `[data-id="${id}"]`)),
   };
 }
 
@@ -62,17 +63,13 @@ browserTest('two agents drive the page, which shows their changes and their lock
   await titleOf('card-2').toBe(markup);
   await holderOf('card-1').toBe('ada');
   await holderOf('card-2').toBe('<b>bob</b>');
-  expect(await page.locator('#activity .outcome').allTextContents()).toEqual([
-    'ok',
-    'conflict',
-    'ok',
-  ]);
+  await page.getByRole('group', { name: '<b>bob</b>' }).getByText('blocked').waitFor();
 
   await ada.close();
   await holderOf('card-1').toBe('');
   await bob.call('board', 'move_card', { id: 'card-1', column: 'done' });
   await page.locator('[data-id="done"] [data-id="card-1"]').waitFor();
-  expect([errors, await page.locator('img, b').count()]).toEqual([[], 0]);
+  expect([errors, await page.locator('img, b:not(.name)').count()]).toEqual([[], 0]);
 });
 
 browserTest("agents see the person's edits, and do not disturb the person's typing", async () => {
@@ -82,8 +79,8 @@ browserTest("agents see the person's edits, and do not disturb the person's typi
   const card = (id: string) => expect.poll(() => agent.call(appId, 'get_card', { id }));
 
   await part('card-2', 'textarea').fill('Half typ');
-  await agent.call(appId, 'remove_card', { id: 'card-1' });
-  await page.locator('[data-id="card-1"]').waitFor({ state: 'detached' });
+  await agent.call(appId, 'move_card', { id: 'card-1', column: 'done' });
+  await page.locator('[data-id="done"] [data-id="card-1"]').waitFor();
   await page.keyboard.type('ed\n');
   await card('card-2').toHaveProperty('title', 'Half typed');
 
@@ -108,7 +105,7 @@ browserTest(
     await agent.call(appId, 'get_board');
 
     await part('card-1', 'textarea').fill('Mine');
-    await holderOf('card-1').toBe('person');
+    await holderOf('card-1').toBe('You');
     expect((await rename()).reason).toBe('conflict');
     const waiting = rename(60_000);
     await part('todo', '.limit').fill('2');
@@ -118,20 +115,28 @@ browserTest(
       (await failureOf(agent.call(appId, 'set_limit', { column: 'todo', limit: 9 }))).reason,
     ).toBe('stale_read');
 
-    await agent.call(appId, 'remove_card', { id: 'card-2' });
+    const removal = agent.call(appId, 'remove_card', { id: 'card-2' });
+    await page.getByText('Delete “Pick a price”?').waitFor();
+    await page.getByRole('button', { name: 'Allow' }).click();
+    await removal;
     await agent.close();
-    await page.getByRole('button', { name: 'Undo remove_card by ada' }).click();
+    await page.getByRole('button', { name: 'Undo', exact: true }).click();
     await titleOf('card-2').toBe('Pick a price');
     await titleOf('card-1').toBe('Mine');
   },
 );
 
-browserTest('the page plays the story on request', async () => {
+browserTest('a button sets scripted agents to work, and sends them home', async () => {
   const { url } = await startDemo();
   const { page, titleOf, holderOf } = await openBoard(url);
-  await page.getByRole('button', { name: 'Play the story' }).click();
-  await holderOf('card-1').toBe('author');
-  await titleOf('card-1').toBe('Publish the launch post');
+  await page.getByRole('button', { name: 'Set agents to work' }).click();
+  await holderOf('card-1').toBe('writer Sharpening the title');
+  await titleOf('card-1').toBe('Write a launch post that shows the demo');
+  await page.getByRole('alertdialog').getByText('tidier').waitFor();
+
+  await page.getByRole('button', { name: 'Send the agents home' }).click();
+  await page.getByRole('button', { name: 'No agents' }).waitFor();
+  expect(await page.locator('.outline, .prompt:visible').count()).toBe(0);
 });
 
 browserTest('the page outlives its Bridge, and a second tab is a second app', async () => {

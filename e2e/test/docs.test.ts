@@ -3,6 +3,8 @@ import { delimiter, dirname, join } from 'node:path';
 import {
   AgentToBridge,
   AppToBridge,
+  AUDIT_VERSION,
+  BridgeRecord,
   BridgeToAgent,
   BridgeToApp,
   ERROR_CODES,
@@ -13,6 +15,7 @@ import { COMMAND_FILE, hostConfig } from '@cohabit/cli/host-config';
 import { DEFAULT_BRIDGE_LIMITS } from '@cohabit/bridge-server';
 import ts from 'typescript';
 import { expect, test, vi } from 'vitest';
+import * as z from 'zod/mini';
 import { DEFAULT_APP_LIMITS } from '../../packages/app-client/dist/limits.js';
 import { browserTest, openPage } from './support/browser.js';
 import { mcpHost } from './support/mcp.js';
@@ -20,6 +23,8 @@ import { builtSite } from './support/sites.js';
 import { node, REPOSITORY, scratchFolder, serve, start } from './support/processes.js';
 import { typeErrors } from './support/type-check.js';
 import { startBoard, startBridge } from './support/world.js';
+
+const AuditLine = z.intersection(BridgeRecord, z.object({ v: z.literal(AUDIT_VERSION) }));
 
 const FINISHED = 'The example ran to its end.';
 
@@ -88,7 +93,15 @@ test('every example also compiles as strict TypeScript', () => {
 });
 
 test.for(
-  Object.entries({ AgentToBridge, BridgeToApp, AppToBridge, BridgeToAgent, LinkFrame, Upkeep }),
+  Object.entries({
+    audit: AuditLine,
+    AgentToBridge,
+    BridgeToApp,
+    AppToBridge,
+    BridgeToAgent,
+    LinkFrame,
+    Upkeep,
+  }),
 )('the frames shown for %s are valid, and have no field that it lacks', ([union, schema]) => {
   const block = pages.flatMap(({ blocks }) => blocks).find(({ kind }) => kind === `jsonl ${union}`);
   const frames = (block?.code ?? '')
@@ -111,6 +124,7 @@ const blockIn = (path: string, kind: string) =>
 browserTest.for([
   ['README.md', 'js', 'cards', 'list_cards', 'rename_card'],
   ['docs/react.md', 'tsx page', 'todos', 'list_todos', 'rename_todo'],
+  ['docs/overlay.md', 'ts page', 'tasks', 'list_tasks', 'rename_task'],
   ['docs/webmcp.md', 'ts page', 'notes', 'list_notes', 'rename_note'],
 ])(
   'the page in %s is driven over MCP',

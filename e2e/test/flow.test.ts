@@ -1,5 +1,6 @@
 import { expect } from 'vitest';
 import { browserTest, openPage } from './support/browser.js';
+import { holderOf } from './support/overlay.js';
 import { flowUrl } from './support/sites.js';
 import { failureOf, join, startBridge } from './support/world.js';
 
@@ -15,14 +16,14 @@ async function openFlow() {
 
 browserTest('a drag takes a node over, and makes an earlier read stale', async () => {
   const { page, node, call } = await openFlow();
-  const holder = () => node('node-1').locator('.holder').textContent();
+  const holder = () => holderOf(page, '[data-cohabit-id="node-1"]');
   await call('update_node', { id: 'node-1', label: 'Compile' });
   await expect.poll(holder).toBe('ada');
 
   await node('node-1').locator('.id').hover();
   await page.mouse.down();
   await page.mouse.move(300, 500, { steps: 4 });
-  await expect.poll(holder).toBe('you');
+  await expect.poll(holder).toBe('You');
   const move = () => call('update_node', { id: 'node-1', x: 7, y: 7 });
   expect((await failureOf(move())).data).toMatchObject({
     reason: 'conflict',

@@ -19,7 +19,7 @@ const counter = (url: string, step = 1) => `
 
 const inNewWorker = "new Worker(new URL('./worker.js', import.meta.url), { type: 'module' });";
 
-test('the main entry is at most 20 kB with its dependencies, and what it loads later 33 kB', async () => {
+test('the main entry is at most 20 kB with its dependencies, and what it loads later 35 kB', async () => {
   const { chunks } = await build({
     'main.jsx': "import * as all from '@cohabit/app-client'; globalThis.all = all;",
   });
@@ -30,7 +30,18 @@ test('the main entry is at most 20 kB with its dependencies, and what it loads l
 
   expect(bytesOf(false)).toBeGreaterThan(10_000);
   expect(bytesOf(false)).toBeLessThanOrEqual(20_000);
-  expect(bytesOf(true)).toBeLessThanOrEqual(33_000);
+  expect(bytesOf(true)).toBeLessThanOrEqual(35_000);
+});
+
+test('the overlay adds at most 10 kB', async () => {
+  const bytesWith = async (more: string) => {
+    const { chunks } = await build({ 'main.jsx': `${counter('ws://127.0.0.1:1')}${more}` });
+    return chunks.reduce((sum, { code }) => sum + gzipSync(code, { level: 9 }).length, 0);
+  };
+  const mounting = "import { mountOverlay } from '@cohabit/app-client/overlay'; mountOverlay(app);";
+  const added = (await bytesWith(mounting)) - (await bytesWith(''));
+  expect(added).toBeGreaterThan(3000);
+  expect(added).toBeLessThanOrEqual(10_000);
 });
 
 browserTest('it runs in a worker', async () => {

@@ -79,10 +79,10 @@ test('an app attaches within 5 s of a Bridge that comes ten minutes late, with o
 });
 
 const open = Reflect.get(CallTable.prototype, 'open');
-function openWithoutSwap(this: CallTable, ...[caller, id, bytes]: Parameters<typeof open>) {
+function openWithoutSwap(this: CallTable, ...[caller, id, ...rest]: Parameters<typeof open>) {
   const taken = this.findSent(id);
   if (taken) this.close(taken);
-  return open.call(this, caller, id, bytes);
+  return open.call(this, caller, id, ...rest);
 }
 
 const sabotages: [string, Rule, () => unknown][] = [

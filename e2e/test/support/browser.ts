@@ -9,6 +9,7 @@ export async function openPage(url: string, options?: LaunchOptions) {
   const browser = await launchChromium(options);
   onTestFinished(() => browser.close());
   const page = await (await browser.newContext()).newPage();
+  page.setDefaultTimeout(20_000);
   const errors: string[] = [];
   page.on('pageerror', (error) => errors.push(error.message));
   const logged: string[] = [];

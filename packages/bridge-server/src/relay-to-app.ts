@@ -59,7 +59,7 @@ function route(agent: AgentSession, frame: CallFrame, bytes: number): void {
   else if (agent.commons.isDraining) refusal = shuttingDown();
   // Letting go is never harmful.
   else if (agent.isPaused && message.method !== RELEASE) refusal = paused();
-  else if (target === BRIDGE) refusal = serveAdmin(agent, frame, note);
+  else if (target === BRIDGE) refusal = serveAdmin(agent, frame);
   else {
     const found = agent.space.resolve(agent, target);
     refusal =

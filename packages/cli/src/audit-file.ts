@@ -25,7 +25,7 @@ export class AuditFile {
   #unwritten = Buffer.alloc(0);
   #skipped = 0;
   #isFailing = false;
-  #timer: NodeJS.Timeout | undefined;
+  #isFlushDue = false;
 
   constructor(path: string, onTrouble: (message: string) => void) {
     this.#path = resolve(path);
@@ -49,11 +49,12 @@ export class AuditFile {
   };
 
   #flushAfter(ms: number): void {
-    this.#timer ??= setTimeout(() => this.#flush(), ms).unref();
+    if (!this.#isFlushDue) setTimeout(() => this.#flush(), ms).unref();
+    this.#isFlushDue = true;
   }
 
   #flush(): void {
-    this.#timer = undefined;
+    this.#isFlushDue = false;
     this.#unwritten = Buffer.concat([this.#unwritten, Buffer.from(this.#lines.splice(0).join(''))]);
     if (this.#unwritten.length === 0) return;
     try {

@@ -6,6 +6,10 @@ import { Writer } from './writer.js';
 /** The target at which the Bridge itself answers an admin. No app can have this id or name. */
 export const BRIDGE = 'cohabit.bridge';
 
+/** The reason with which a revoked peer is closed and refused. */
+export const REVOKED =
+  'This id is revoked. Do not join under another. An admin can lift that: cohabit revoke --lift ID';
+
 /** The notification that a watcher gets from `BRIDGE`. */
 export const EVENTS = 'events';
 

@@ -1,6 +1,7 @@
 import type { BridgeRecord } from './events.js';
 
 const PAST = {
+  watch: 'started watching',
   pause: 'paused',
   resume: 'resumed',
   revoke: 'revoked',

@@ -23,7 +23,8 @@ export const BridgeEvent = z.discriminatedUnion('type', [
   frame('admin', {
     ...when,
     ...Writer.shape,
-    action: z.enum(['pause', 'resume', 'revoke', 'lift', 'disconnect']),
+    action: z.enum(['watch', 'pause', 'resume', 'revoke', 'lift', 'disconnect']),
+    /** The id that it concerns. Empty for `watch`. */
     subject: z.string(),
   }),
 ]);

@@ -9,6 +9,7 @@ A refusal starts with its reason and says what to do next:
 - conflict: another agent or the person holds that part. Repeat with waitMs to wait in line, or work elsewhere.
 - stale_read: it changed after you read it. Read it again, rethink, then write. Use overwrite only if you were told to discard their change.
 - outcome_unknown: the write may have run. Read before you repeat it. A write that had an idempotencyKey is safe to repeat with the same writer and key.
+- paused, declined: a person stopped you, or said no. Tell whoever you work for. Do not work around it.
 - writer_expired: join again, and read again.
 
 transact makes several writes all or nothing. undo takes back your own last write, never someone else's.

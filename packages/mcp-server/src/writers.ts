@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import type { AgentClient } from '@cohabit/agent-client';
-import { CohabitError, quoted } from '@cohabit/envelope-protocol';
+import { CohabitError, quoted, REVOKED } from '@cohabit/envelope-protocol';
 import type { BridgeAccess } from './bridge-access.js';
 import { HANDLE_IDLE_MS, MAX_WRITERS } from './limits.js';
 import { Remainders } from './output/remainders.js';
@@ -114,6 +114,8 @@ export class Writers {
       );
     if (entry.agent.stoppedBecause) {
       const cause = entry.agent.stoppedBecause.message;
+      // To be told to join again would send a model around the revocation.
+      if (cause.endsWith(REVOKED)) throw entry.agent.stoppedBecause;
       await this.leave(handle);
       throw expired(`This writer's connection has ended. ${cause}`);
     }

@@ -18,9 +18,9 @@ import { WaitQueue } from './locks/wait-queue.js';
 import type { Parts } from './parts.js';
 import { cancelled, describedLock, incompleteIdentity, type Refusal } from './refusals.js';
 import { Revisions, type Reading } from './revisions/revisions.js';
-import { covers, type Region } from './tree/region.js';
-import { regionsOf, type Target } from './tree/target.js';
-import { checkTreeOption, Unresolvable, type Tree } from './tree/tree.js';
+import { covers } from './tree/region.js';
+import { regionsOf, usableRegionsOf, type Target } from './tree/target.js';
+import { checkTreeOption, type Tree } from './tree/tree.js';
 import { TreeView } from './tree/tree-view.js';
 
 export interface WriteGuardOptions {
@@ -142,14 +142,17 @@ export class WriteGuard {
 
   /** Gives up this writer's locks on exactly these targets. A running write finishes first. */
   releaseWrite(request: WriteRequest): void {
-    const { target = 'none' } = request;
-    for (const lock of this.#locksOn({ ...request, target })) this.#parts.table.release(lock);
+    for (const lock of this.#locksOn(request, request.target)) this.#parts.table.release(lock);
   }
 
   /** Takes an agent's locks on exactly these targets, or all of them, from under its running writes. Gives how many. */
   forceRelease(request: Partial<WriteRequest>): number {
-    const locks = actorOf(request) === PERSON_ACTOR ? [] : this.#locksOn(request);
-    for (const lock of locks) this.#parts.table.lose(lock, { to: 'operator' });
+    const { table } = this.#parts;
+    const actor = actorOf(request);
+    if (!actor || actor === PERSON_ACTOR) return 0;
+    const { target } = request;
+    const locks = target === undefined ? table.standing(actor) : this.#locksOn(actor, target);
+    for (const lock of locks) table.lose(lock, { to: 'operator' });
     return locks.length;
   }
 
@@ -242,11 +245,10 @@ export class WriteGuard {
     return () => void this.#listeners.delete(listener);
   }
 
-  #locksOn({ target, ...writer }: Partial<WriteRequest>): Lock[] {
+  #locksOn(writer: Identity, target: Target): Lock[] {
     const { table } = this.#parts;
     const actor = actorOf(writer);
     if (!actor) return [];
-    if (target === undefined) return table.standing(actor);
     return (usableRegionsOf(target) ?? []).flatMap((region) => table.heldAt(actor, region) ?? []);
   }
 
@@ -281,15 +283,5 @@ export class WriteGuard {
       this.#changeIsQueued = false;
       for (const listener of Array.from(this.#listeners)) listener();
     });
-  }
-}
-
-/** A malformed target refuses a write. It must not also break reading and releasing. */
-function usableRegionsOf(target: Target): Region[] | undefined {
-  try {
-    return regionsOf(target);
-  } catch (thrown) {
-    if (thrown instanceof Unresolvable) return undefined;
-    throw thrown;
   }
 }

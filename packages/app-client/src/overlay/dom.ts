@@ -13,9 +13,13 @@ export function element<Tag extends keyof HTMLElementTagNameMap>(
 }
 
 /** A button that `enable` turns off keeps the focus, which a disabled one would drop. */
-export function button(className: string, text: string, onPress: () => void): HTMLButtonElement {
+export function button(
+  className: string,
+  text: string,
+  onPress: (event: MouseEvent) => void,
+): HTMLButtonElement {
   const made = element('button', className, text);
-  made.addEventListener('click', () => made.ariaDisabled !== 'true' && onPress());
+  made.addEventListener('click', (event) => made.ariaDisabled !== 'true' && onPress(event));
   return made;
 }
 

@@ -25,9 +25,6 @@ const checkOptions = optionsCheck<OverlayOptions>('mountOverlay', {
   open: true,
 });
 
-/** Drawing takes at most about a tenth of the page's time, however much there is to draw. */
-const REST_PER_DRAW = 9;
-
 /** By name, since a hot reload makes a new app and mounts again. */
 const mounted = new Map<string, () => void>();
 
@@ -58,20 +55,14 @@ export function mountOverlay(app: AppClient, options: OverlayOptions = {}): () =
   layer.popover = 'manual';
   const host = hostOf(layer);
 
-  let timer: ReturnType<typeof setTimeout> | undefined;
-  let restUntil = 0;
   const draw = (): void => {
-    timer = undefined;
-    const began = performance.now();
     // Some routers replace the body.
     if (!host.isConnected) (document.body ?? document.documentElement).append(host);
     layer.togglePopover(true);
     const state = oversight.state();
     panel.draw(state);
     outlines.draw(state);
-    restUntil = began + Math.max(30, (performance.now() - began) * (1 + REST_PER_DRAW));
   };
-  const drawSoon = (): void => void (timer ??= setTimeout(draw, restUntil - performance.now()));
 
   const onKey = (event: KeyboardEvent): void => {
     if (event.key !== 'F8' || event.altKey || event.ctrlKey || event.metaKey) return;
@@ -86,6 +77,8 @@ export function mountOverlay(app: AppClient, options: OverlayOptions = {}): () =
   layer.addEventListener('keydown', (event) => {
     // The app's own shortcuts, such as Space or Backspace, are not meant.
     event.stopPropagation();
+    // A key that is held down presses once.
+    if (event.repeat && event.key === 'Enter') event.preventDefault();
     if (event.key !== 'Escape') return;
     if (hasFocus(prompt.element)) return prompt.decline.click();
     panel.open(false);
@@ -93,14 +86,13 @@ export function mountOverlay(app: AppClient, options: OverlayOptions = {}): () =
   });
 
   const endings = [
-    oversight.subscribe(drawSoon),
+    oversight.subscribe(draw),
     oversight.setPrompt(prompt.ask, { asFallback: true }),
   ];
   const unmount = (): void => {
     if (mounted.get(app.name) === unmount) mounted.delete(app.name);
     for (const end of endings) end();
     removeEventListener('keydown', onKey, true);
-    clearTimeout(timer);
     prompt.declineAll();
     outlines.stop();
     host.remove();

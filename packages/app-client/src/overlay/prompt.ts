@@ -57,7 +57,7 @@ export class PromptCard {
   #draw(): void {
     const [oldest] = this.#open;
     const waiting = this.#open.size - 1;
-    setText(this.#more, waiting > 0 ? `${waiting} more waiting` : 'F8 to answer by keyboard');
+    setText(this.#more, waiting > 0 ? `${waiting} more waiting` : 'Keyboard: F8');
     if (oldest === this.#shown) return;
     this.#shown = oldest;
     if (hasFocus(this.element)) {
@@ -110,16 +110,16 @@ function callItem({ method, params, message }: AskedCall): HTMLElement {
 }
 
 function valueText(value: unknown): string {
-  // A schema may have turned a param into something that is not JSON.
-  const text = typeof value === 'object' ? jsonOr(value, '(cannot be shown)') : String(value);
+  const text = typeof value === 'string' ? value : jsonOf(value);
   const cut = text.length - MAX_VALUE_LENGTH;
   return cut > 0 ? `${excerpt(text, MAX_VALUE_LENGTH)} (${cut} more characters)` : text;
 }
 
-function jsonOr(value: unknown, otherwise: string): string {
+/** A schema may have turned a param into something that is not JSON. */
+function jsonOf(value: unknown): string {
   try {
-    return jsonText(value);
+    return jsonText(value ?? null);
   } catch {
-    return otherwise;
+    return typeof value === 'bigint' ? String(value) : '(cannot be shown)';
   }
 }

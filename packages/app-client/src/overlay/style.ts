@@ -40,7 +40,7 @@ export const STYLE = `
   max-height: min(100% - 24px, 560px); overflow: hidden;
 }
 .panel.open { width: 328px; }
-.left .panel { right: auto; left: 12px; }
+.left :is(.panel, .prompt) { right: auto; left: 12px; }
 .top .panel { top: 12px; bottom: auto; flex-direction: column; }
 .bar, .held { display: flex; flex: none; align-items: center; gap: 8px; padding: 6px 8px 6px 6px; }
 .held { --hue: 155; max-width: 328px; padding-left: 14px; background: var(--sunken); }
@@ -83,12 +83,14 @@ header .name, header .id { flex: 0 1 auto; max-width: 45%; }
 :is([data-outcome=running], [data-outcome=asking], [data-outcome=paused]) .outcome { color: var(--warn); }
 .buttons { display: flex; flex-wrap: wrap; gap: 5px; margin-left: 17px; }
 .buttons button { padding-inline: 8px; }
+.buttons :is(:first-child, :last-child) { min-width: 66px; }
 .message { max-height: 72px; margin-left: 17px; overflow: hidden; overflow-wrap: anywhere; }
 .message:not(:empty) { margin-top: 7px; }
 .footnote { padding: 14px; }
 
-.prompt { top: 16px; left: 50%; width: 420px; translate: -50%; border-top: 3px solid var(--tint); }
-.question { padding: 14px 16px 0; }
+.prompt { top: 12px; right: 12px; width: 328px; border: 2px solid var(--tint); }
+.top .prompt { top: auto; bottom: 12px; }
+.question { padding: 12px 13px 0; }
 .wish { flex: none; }
 .calls { max-height: 45vh; margin-top: 6px; overflow: auto; list-style: none; overflow-wrap: anywhere; scrollbar-width: thin; }
 .calls li + li, .rest { margin-top: 12px; }
@@ -96,12 +98,12 @@ header .name, header .id { flex: 0 1 auto; max-width: 45%; }
 dl { display: grid; grid-template-columns: fit-content(40%) 1fr; gap: 2px 12px; margin-top: 8px; padding: 8px 10px; border-radius: 8px; background: var(--sunken); }
 dl:empty { display: none; }
 dd { min-width: 0; font-family: ui-monospace, monospace; }
-footer { display: flex; align-items: center; gap: 8px; padding: 12px 16px 14px; }
+footer { display: flex; align-items: center; gap: 8px; padding: 12px 13px; }
 footer button { padding: 6px 14px; font-size: 13px; }
 .more { flex: 1; }
 
 @media (pointer: coarse) { button { min-height: 36px; } }
-@media (max-width: 480px) { .panel.open { width: 100%; max-height: 55%; } .open .held { max-width: none; } }
+@media (max-width: 480px) { .prompt { width: 100%; } .panel.open { width: 100%; max-height: 55%; } .open .held { max-width: none; } }
 @media (forced-colors: active) { .dot { forced-color-adjust: none; } }
 @media print { .layer { display: none; } }
 `;

@@ -1,13 +1,11 @@
 import type { Oversight } from '../oversight/oversight.js';
 import type { Action, WriterState } from '../oversight/state.js';
 import { button, element, enable, setText, tint } from './dom.js';
-import { counted, idBehind, methodWords, nameOf, outcomeWords, targetWords } from './words.js';
+import { idBehind, methodWords, nameOf, outcomeWords, targetWords } from './words.js';
 import { undoFailureWords, undoWords } from './words.js';
 
 const ACTIONS_SHOWN = 3;
 const MESSAGE_MS = 8000;
-/** The second click of a double click is no answer. */
-const THINKING_MS = 400;
 
 /** One writer in the panel: what it holds and did, and the person's brakes on it. */
 export class WriterRow {
@@ -21,11 +19,11 @@ export class WriterRow {
   readonly #pause = button('', '', () => this.#togglePause());
   readonly #takeOver = button('', 'Take over', () => this.#oversight.takeOver(this.#writer));
   readonly #undo = button('', 'Undo', () => void this.#undoLast());
-  readonly #undoAll = button('', '', () => void this.#confirmUndoAll());
+  readonly #undoAll = button('', '', (event) => void this.#confirmUndoAll(event));
   #writer: WriterState;
   #areAllPaused = false;
-  /** When "Undo all" was first pressed. The person's undo cannot be redone, so it asks again. */
-  #askedAt: number | undefined;
+  /** The person's undo cannot be redone, so "Undo all" wants a second press. */
+  #isAsking = false;
   #messageTimer: ReturnType<typeof setTimeout> | undefined;
 
   constructor(oversight: Oversight, writer: WriterState) {
@@ -41,13 +39,14 @@ export class WriterRow {
     );
     this.element.role = 'group';
     this.#message.role = 'status';
-    this.#undoAll.addEventListener('blur', () => this.#ask(undefined));
+    this.#undoAll.addEventListener('blur', () => this.#ask(false));
   }
 
   draw(writer: WriterState, areAllPaused: boolean): void {
     this.#writer = writer;
     this.#areAllPaused = areAllPaused;
-    const { hasLeft, isPaused, locks, undoSteps } = writer;
+    const { hasLeft, isPaused, locks, undoable } = writer;
+    const undoSteps = undoable.length;
     tint(this.element, writer.hue);
     setText(this.#name, nameOf(writer));
     setText(this.#id, idBehind(writer));
@@ -67,8 +66,10 @@ export class WriterRow {
     enable(this.#pause, isPaused || !hasLeft);
     enable(this.#takeOver, locks.length > 0);
     for (const undo of [this.#undo, this.#undoAll]) enable(undo, undoSteps > 0);
-    const isAsking = this.#askedAt !== undefined && undoSteps > 0;
-    setText(this.#undoAll, isAsking ? `Undo ${counted(undoSteps, 'step')}?` : 'Undo all');
+    const nextUndo = [...new Set(undoable.at(-1))].map(methodWords).join(', ');
+    this.#undo.title = nextUndo && `Undo ${nextUndo}`;
+    const isAsking = this.#isAsking && undoSteps > 0;
+    setText(this.#undoAll, isAsking ? `Undo ${undoSteps}?` : 'Undo all');
     this.#undoAll.classList.toggle('danger', isAsking);
   }
 
@@ -81,15 +82,15 @@ export class WriterRow {
     return this.#tell(this.#oversight.undoLast(this.#writer).then(() => 'Undid 1 step.'));
   }
 
-  async #confirmUndoAll(): Promise<void> {
-    if (this.#askedAt === undefined) return this.#ask(performance.now());
-    if (performance.now() - this.#askedAt < THINKING_MS) return;
-    this.#ask(undefined);
+  async #confirmUndoAll({ detail: clicks }: MouseEvent): Promise<void> {
+    // The second click of a double click is no answer.
+    if (!this.#isAsking || clicks > 1) return this.#ask(true);
+    this.#ask(false);
     await this.#tell(this.#oversight.undoAll(this.#writer).then(undoWords));
   }
 
-  #ask(at: number | undefined): void {
-    this.#askedAt = at;
+  #ask(isAsking: boolean): void {
+    this.#isAsking = isAsking;
     this.draw(this.#writer, this.#areAllPaused);
   }
 

@@ -1,5 +1,6 @@
 import {
   BUILT_IN_READS,
+  CLAIM,
   CohabitError,
   excerpt,
   FORCE_RELEASE,
@@ -45,7 +46,8 @@ export class Attendant implements Overseer {
       outcome: 'running',
       at: Date.now(),
     };
-    member.actions = [action, ...member.actions.slice(0, MAX_ACTIONS - 1)];
+    if (name !== RELEASE)
+      member.actions = [action, ...member.actions.filter(isWorthKeeping)].slice(0, MAX_ACTIONS);
     const isHeldToPause = !isRead && !ALLOWED_WHEN_PAUSED.has(name);
     if (isHeldToPause) {
       member.hasWritten = true;
@@ -107,6 +109,11 @@ export class Attendant implements Overseer {
   #memberOf({ context, options }: Request): Member {
     return this.roster.arrive(matches(Writer, context) ? context : UNSTAMPED, options.label);
   }
+}
+
+/** Reads and claims are many, and must not push out what a writer changed. */
+function isWorthKeeping({ isRead, method, outcome }: Action): boolean {
+  return !isRead && !(method === CLAIM && outcome === 'ok');
 }
 
 function paused({ hasStarted }: RunningCall): CohabitError {

@@ -9,6 +9,7 @@ import {
 import { PERSON } from '@cohabit/write-guard';
 import type { AppClient } from '../app-client.js';
 import { Attendant } from './attendant.js';
+import { Notifier } from './notifier.js';
 import type { Member } from './roster.js';
 import type { OversightState, Prompt, UndoReport, WriterState } from './state.js';
 
@@ -27,10 +28,9 @@ export function oversee(app: AppClient): Oversight {
 export class Oversight {
   readonly #app: AppClient;
   readonly #attendant = new Attendant(() => this.#changed());
-  readonly #listeners = new Set<() => void>();
+  readonly #notifier = new Notifier();
   #takeOvers: { targets: TargetPart[]; release(): void }[] = [];
   #state: OversightState | undefined;
-  #isChangeQueued = false;
 
   constructor(app: AppClient) {
     this.#app = app;
@@ -48,10 +48,10 @@ export class Oversight {
   /** The same object until something changes. */
   readonly state = (): OversightState => (this.#state ??= this.#look());
 
-  /** Calls `listener` in a microtask after the state changed. Returns what stops that. */
+  /** Calls `listener` soon after the state changed, once for many changes. Returns what stops that. */
   readonly subscribe = (listener: () => void): (() => void) => {
-    this.#listeners.add(listener);
-    return () => void this.#listeners.delete(listener);
+    this.#notifier.listeners.add(listener);
+    return () => void this.#notifier.listeners.delete(listener);
   };
 
   /** Refuses the writes of one writer, or of all, and stops those that are under way. */
@@ -77,8 +77,9 @@ export class Oversight {
     const locks = this.#app.heldLocks().filter((lock) => writerKey(lock) === key);
     const targets = locks.map(({ target }) => target);
     // Inside a list, "all" would be an id.
-    const release = this.#app.takeOver(targets.includes('all') ? 'all' : targets);
-    this.#takeOvers.push({ targets, release });
+    const isAll = targets.includes('all');
+    const release = this.#app.takeOver(isAll ? 'all' : targets);
+    this.#takeOvers.push({ targets: isAll ? ['all'] : targets, release });
     this.#changed();
   };
 
@@ -139,14 +140,14 @@ export class Oversight {
       const key = writerKey(lock);
       if (!locksByWriter.get(key)?.push(lock)) locksByWriter.set(key, [lock]);
     }
-    const steps = new Map(this.#app.undoable().map((work) => [writerKey(work), work.steps.length]));
+    const steps = new Map(this.#app.undoable().map((work) => [writerKey(work), work.steps]));
     const stateOf = (member: Member): WriterState => {
       const { agentId, sessionId, label, hue, hasLeft, isPaused } = member;
       const key = writerKey(member);
       const locks = locksByWriter.get(key) ?? [];
       const actions = member.actions.map((action) => ({ ...action }));
-      const undoSteps = steps.get(key) ?? 0;
-      return { agentId, sessionId, label, hue, hasLeft, isPaused, locks, actions, undoSteps };
+      const undoable = steps.get(key) ?? [];
+      return { agentId, sessionId, label, hue, hasLeft, isPaused, locks, actions, undoable };
     };
     return {
       isConnected: this.#app.connected,
@@ -159,12 +160,7 @@ export class Oversight {
 
   #changed(): void {
     this.#state = undefined;
-    if (this.#isChangeQueued || this.#listeners.size === 0) return;
-    this.#isChangeQueued = true;
-    queueMicrotask(() => {
-      this.#isChangeQueued = false;
-      for (const listener of Array.from(this.#listeners)) listener();
-    });
+    this.#notifier.changed();
   }
 }
 

@@ -25,9 +25,10 @@ export interface WriterState extends WriterName {
   /** By `pause` of this writer. See also `OversightState.isPaused`. */
   isPaused: boolean;
   locks: HeldLock[];
-  /** The last five, newest first. */
+  /** The last five, newest first. A read, or a claim that was granted, stays only until the next call. */
   actions: Action[];
-  undoSteps: number;
+  /** The methods of each step that can be undone, oldest first. */
+  undoable: string[][];
 }
 
 /** Plain data, so that a worker can post it to its page. */

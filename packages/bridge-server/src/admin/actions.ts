@@ -2,6 +2,7 @@ import {
   CLOSE_DROPPED,
   CLOSE_REFUSED,
   CohabitError,
+  REVOKED,
   type AdminMethod,
   type AdminOutcome,
   type AdminParams,
@@ -10,7 +11,6 @@ import {
   type Sanction,
 } from '@cohabit/envelope-protocol';
 import type { AgentSession } from '../agent-session.js';
-import { REVOKED } from './revocations.js';
 
 const MAX_LISTED = 1000;
 
@@ -26,6 +26,7 @@ export const ACTIONS: Actions = {
   status,
 
   watch(admin) {
+    report(admin, 'watch', '');
     admin.commons.records.watch(admin);
     return null;
   },
@@ -123,7 +124,7 @@ function sanctionOn(
 
 function report(
   { commons, space, writer }: AgentSession,
-  action: Exclude<AdminMethod, 'status' | 'watch'>,
+  action: Exclude<AdminMethod, 'status'>,
   subject: string,
 ): void {
   commons.records.event({ type: 'admin', space: space.name, ...writer, action, subject });

@@ -1,10 +1,13 @@
-import { CohabitError, messageOf, quoted, type Sanction } from '@cohabit/envelope-protocol';
+import {
+  CohabitError,
+  messageOf,
+  quoted,
+  REVOKED,
+  type Sanction,
+} from '@cohabit/envelope-protocol';
 import { DEFAULT_SPACE, Refusal, type Grant } from '../grant.js';
 import { RevocationFolder } from './revocation-folder.js';
 import { Sanctions } from './sanctions.js';
-
-export const REVOKED =
-  'This id is revoked. Do not join under another. An admin can lift that: cohabit revoke --lift ID';
 
 /** The ids whose tokens are refused. Memory holds only those that no folder does. */
 export class Revocations {

@@ -9,14 +9,12 @@ import {
   type CallFrame,
 } from '@cohabit/envelope-protocol';
 import type { AgentSession } from '../agent-session.js';
-import type { CallNote } from '../records/records.js';
 import { ACTIONS } from './actions.js';
 
 /** Answers a call to the Bridge itself, as an app would. Gives the error that refuses it. */
 export function serveAdmin(
   admin: AgentSession,
   { message: { id, method, params = {} }, readOnly }: CallFrame,
-  note: CallNote,
 ): CohabitError | void {
   const { grant } = admin;
   if (grant.role !== 'admin')
@@ -46,7 +44,6 @@ export function serveAdmin(
         appWorkerId: BRIDGE,
         message: { jsonrpc: '2.0', id, result },
       });
-    admin.commons.records.call(note, BRIDGE, 'ok');
   } catch (thrown) {
     if (thrown instanceof CohabitError) return thrown;
     throw thrown;

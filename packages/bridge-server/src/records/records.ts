@@ -1,5 +1,4 @@
 import {
-  BRIDGE,
   BUILT_IN_READS,
   excerpt,
   MAX_NAME_LENGTH,
@@ -61,7 +60,8 @@ export class Records {
   call(note: CallNote, app: AppInfo | string, outcome: string): void {
     const { by, method, isRecorded } = note;
     note.isRecorded = true;
-    if (isRecorded || (by.isAdmin && outcome === 'ok' && isLook(app, method))) return;
+    // An open console asks these every second. They show none of an app's data, and would bury the rest.
+    if (isRecorded || (by.isAdmin && outcome === 'ok' && BUILT_IN_READS.includes(method))) return;
     const durationMs = performance.now() - note.startedAt;
     this.tally.countCall(outcome, durationMs);
 
@@ -105,9 +105,4 @@ export class Records {
     // Later, so that a listener that throws or calls back finds no routing half done.
     if (listener) queueMicrotask(() => listener(event));
   }
-}
-
-/** What an open console asks every second. It shows none of an app's data, and would bury the rest. */
-function isLook(app: AppInfo | string, method: string): boolean {
-  return app === BRIDGE ? method === 'status' : BUILT_IN_READS.includes(method);
 }

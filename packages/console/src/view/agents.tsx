@@ -89,7 +89,7 @@ function Agent({ session, id, connections, isPaused }: AgentProps): VNode {
             }
           />
         )}
-        <Action text="Revoke" sure="Really revoke?" on={id} run={() => revoke(session, id)} />
+        <Action text="Revoke" sure="Sure?" on={id} run={() => revoke(session, id)} />
       </div>
     </li>
   );

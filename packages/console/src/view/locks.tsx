@@ -8,6 +8,9 @@ import { Action, Card, Dot, Text } from './parts.js';
 
 type Lock = LockTree['locks'][number];
 
+const collator = new Intl.Collator('en', { numeric: true });
+const byName = (one: LockNode, other: LockNode): number => collator.compare(one.name, other.name);
+
 export interface AppProps {
   session: Session;
   app: AppStatus | undefined;
@@ -52,7 +55,7 @@ function Nodes({
 }): VNode {
   return (
     <ul>
-      {nodes.map(({ name, locks, waiters, children }) => (
+      {nodes.toSorted(byName).map(({ name, locks, waiters, children }) => (
         <li key={name}>
           <Text of={name} as={locks.length + waiters.length > 0 ? 'node' : 'node faint'} />
           {locks.map((lock) => (

@@ -3,8 +3,6 @@ import type { ComponentChildren, VNode } from 'preact';
 import { useId, useState } from 'preact/hooks';
 
 const HUES = [295, 50, 230, 355, 90, 195, 325, 20, 150, 265];
-/** The second click of a double click is no answer. */
-const THINKING_MS = 400;
 
 const hueById = new Map<string, number>();
 
@@ -59,26 +57,28 @@ interface ActionProps {
   /** For what should not happen by a slip: the text with which it asks for a second press. */
   sure?: string;
   isOn?: boolean;
-  run(): Promise<void>;
+  run: () => Promise<void>;
 }
 
 export function Action({ text, on, sure, isOn, run }: ActionProps): VNode {
-  const [askedAt, setAskedAt] = useState<number>();
-  const press = async (button: HTMLElement): Promise<void> => {
-    if (sure && askedAt === undefined) return setAskedAt(performance.now());
-    if (performance.now() - (askedAt ?? -Infinity) < THINKING_MS) return;
-    setAskedAt(undefined);
+  const [isAsking, setAsking] = useState(false);
+  const press = async (button: HTMLElement, clicks: number): Promise<void> => {
+    // The second click of a double click is no answer, and may have met another row's button.
+    if (clicks > 1) return;
+    if (sure && !isAsking) return setAsking(true);
+    setAsking(false);
     const card = button.closest('section');
     await run();
     if (document.activeElement === document.body) card?.focus();
   };
-  const shown = askedAt === undefined ? text : sure;
+  const shown = isAsking ? sure : text;
   return (
     <button
-      class={askedAt === undefined ? (isOn ? 'on' : '') : 'danger'}
+      class={isAsking ? 'danger' : isOn ? 'on' : ''}
       aria-label={`${shown} ${printable(on)}`}
-      onClick={({ currentTarget }) => void press(currentTarget)}
-      onBlur={() => setAskedAt(undefined)}
+      onClick={({ currentTarget, detail }) => void press(currentTarget, detail)}
+      onKeyDown={(event) => event.repeat && event.key === 'Enter' && event.preventDefault()}
+      onBlur={() => setAsking(false)}
     >
       {shown}
     </button>

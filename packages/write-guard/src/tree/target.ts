@@ -18,6 +18,16 @@ export function regionsOf(target: Target): Region[] {
   return Array.isArray(target) ? Array.from(target, regionOf) : [regionOf(target)];
 }
 
+/** A malformed target refuses a write. It must not also break reading and releasing. */
+export function usableRegionsOf(target: Target): Region[] | undefined {
+  try {
+    return regionsOf(target);
+  } catch (thrown) {
+    if (thrown instanceof Unresolvable) return undefined;
+    throw thrown;
+  }
+}
+
 function regionOf(part: unknown): Region {
   if (!isObject(part)) return { place: placeOf(part), scope: 'subtree' };
   if ('under' in part)
