@@ -9,7 +9,7 @@ import * as fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
 import { withoutDeepParts } from '../../packages/bridge-server/dist/nesting.js';
 import { fuzz, LONG_ENOUGH, parsed } from './fuzz/mutation.js';
-import { fromAgent, fromApp } from './fuzz/valid-frames.js';
+import { fromAdmin, fromAgent, fromApp } from './fuzz/valid-frames.js';
 
 function newBridge() {
   const bridge = new Bridge({ publicKey: loadLocalKey().publicKey, localMode: true });
@@ -29,9 +29,9 @@ function room() {
   const dial = { id: 'app-1', credential: '', enforcesReadOnly: true };
   const app = bridge.registerApp(appSocket, { subject: 'board', role: 'app' }, dial);
   assert(app);
-  const join = (subject: string, readOnly = false) => {
+  const join = (subject: string, readOnly = false, role: 'agent' | 'admin' = 'agent') => {
     const own = socket();
-    const session = bridge.registerAgent(own, { subject, role: 'agent', readOnly });
+    const session = bridge.registerAgent(own, { subject, role, readOnly });
     const say = (text: string) => bridge.handleAgentMessage(session, text);
     return { session, say, take: () => own.texts.splice(0) };
   };
@@ -64,6 +64,7 @@ test(
           [session.agentId, session.sessionId],
           text,
         );
+        assert.equal(frame.admin, undefined, text);
         assert(frame.readOnly || !session.grant.readOnly, text);
         if ('id' in frame.message) app.say(JSON.stringify({ id: frame.message.id, result: null }));
       }
@@ -85,6 +86,31 @@ test(
     for (const outcome of ['app_not_found', 'too_large', 'timeout'])
       expect(shareOf(outcome)).toBeGreaterThan(0);
     expect(bridge.counts()).toMatchObject({ connections: 4, calls: 0, unsentBytes: 0 });
+  },
+);
+
+test(
+  'no frame gets an agent an admin’s answer, or leaves an admin without one',
+  LONG_ENOUGH,
+  async () => {
+    const { join } = room();
+    const peers = [join('agent'), join('operator', false, 'admin')];
+    for (const peer of peers) peer.take();
+
+    const shareOf = await fuzz('frames to the Bridge itself', 5000, (mutator) => {
+      const { session, say, take } = mutator.pick(peers);
+      const text = mutator.frame(fromAdmin());
+      say(text);
+      const answers = take().flatMap((answer) => JSON.parse(answer).message ?? []);
+      const frame = parsed(text);
+      if (frame?.target === 'cohabit.bridge' && isRequest(frame))
+        assert.equal(answers.length, 1, text);
+      const isServed = answers.some((answer) => 'result' in answer);
+      assert(!isServed || session.grant.role === 'admin', text);
+      return isServed ? 'served' : (answers[0]?.error.data.reason ?? 'unanswered');
+    });
+    for (const outcome of ['served', 'forbidden', 'invalid_params'])
+      expect(shareOf(outcome)).toBeGreaterThan(0.01);
   },
 );
 

@@ -33,9 +33,22 @@ const calls: JsonRpcCall[] = [
   { jsonrpc, id: 5, method: 'cohabit.transact', params: { calls: [rename, rename] } },
   { jsonrpc, id: 6, method: 'cohabit.undo', params: { skip: true } },
   { jsonrpc, id: 7, method: 'cohabit.release', params: { targets: { id: 'card-1', only: true } } },
+  { jsonrpc, id: 8, method: 'cohabit.locks', params: { tree: true } },
+  {
+    jsonrpc,
+    id: 9,
+    method: 'cohabit.force_release',
+    params: { agentId: 'bob', sessionId: 'bob-1', target: 'todo' },
+  },
   { jsonrpc, method: 'cohabit.cancel', params: { id: 1 } },
   { jsonrpc, ...rename },
 ];
+
+export const fromAdmin = (): AgentToBridge[] =>
+  ['status', 'pause', 'resume', 'revoke', 'lift', 'disconnect'].map((method, id) => ({
+    target: 'cohabit.bridge',
+    message: { jsonrpc, id, method, params: method === 'status' ? {} : { id: 'someone' } },
+  }));
 
 const upkeep: Upkeep[] = [
   { type: 'renew_token', token: 'a.b.c' },

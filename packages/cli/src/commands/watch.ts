@@ -17,7 +17,9 @@ export async function watch(flags: WatchFlags): Promise<void> {
 
   let end: (failure?: Error) => void;
   const ended = new Promise<Error | undefined>((resolve) => (end = resolve));
-  const admin = await connectAdmin(flags, (error) => admin.agent.stoppedBecause && end(error));
+  let hasStopped: (() => unknown) | undefined;
+  const admin = await connectAdmin(flags, (error) => hasStopped?.() && end(error));
+  hasStopped = () => admin.agent.stoppedBecause;
   try {
     await admin.watch({
       onEvents(events, skipped) {
