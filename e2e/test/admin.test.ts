@@ -180,19 +180,85 @@ test('a revocation ends agents and apps with that token id, and not an app that 
   await join(url, 'x');
 });
 
-test('a model that is revoked over MCP is not told to join again', async () => {
+test('a model that joins again under its label gets past neither a pause nor a revocation', async () => {
   const { url } = await startBridge();
   await startBoard(url);
-  const model = await (await mcpHost(url)).join('model', 'board');
-  await (await operate(url)).revoke('model');
-  await expect.poll(async () => (await model.read('get_board')).outcome).toBe('forbidden');
-  for (let attempt = 0; attempt < 2; attempt++) {
-    const { outcome, text } = await model.read('get_board');
-    expect([outcome, text]).toEqual([
-      'forbidden',
-      expect.stringContaining('Do not join under another'),
-    ]);
+  const [host, admin] = [await mcpHost(url), await operate(url)];
+  const model = await host.join('model', 'board');
+  const joinAgain = async () => (await host.tool('join', { label: 'model' })).outcome;
+  await admin.pause('model');
+  expect([(await model.read('get_board')).outcome, await joinAgain()]).toEqual([
+    'paused',
+    'paused',
+  ]);
+
+  await admin.resume('model');
+  await admin.revoke('model');
+  await expect
+    .poll(async () => (await model.read('get_board')).text)
+    .toMatch(/^forbidden.*Do not join under another/);
+  expect(await joinAgain()).toBe('forbidden');
+  await admin.lift('model');
+  expect(await joinAgain()).toBe('ok');
+});
+
+test('a pause ends the wait of a write that was sent as a notification', async () => {
+  const { url } = await startBridge();
+  const { app } = await startBoard(url);
+  const [ada, bob] = [await rawAgent(url, 'ada'), await join(url, 'bob')];
+  await bob.claim('board', 'card-1');
+  ada.send({
+    target: 'board',
+    message: { method: 'rename_card', params: rename, options: { waitMs: 60_000 } },
+  });
+  await expect.poll(() => app.counts().waiters).toBe(1);
+  await (await operate(url)).pause('ada');
+  await expect.poll(() => app.counts().waiters).toBe(0);
+});
+
+test('a revocation at one Bridge ends the connections at another with the same folder', async () => {
+  const revocationsDir = joinPath(scratchFolder(), 'revoked');
+  const [one, other] = [
+    await startBridge({ revocationsDir }),
+    await startBridge({ revocationsDir }),
+  ];
+  const [ada, bob, admin] = [
+    await join(other.url, 'ada'),
+    await join(other.url, 'bob'),
+    await operate(other.url),
+  ];
+  await (await operate(one.url)).revoke('ada');
+  await expect.poll(() => ada.stoppedBecause?.message).toContain('revoked');
+  expect([bob.connected, (await admin.status()).revoked]).toMatchObject([true, [{ id: 'ada' }]]);
+});
+
+test("a space's admin hears of its refused tokens and forced releases, also after a pause of its own", async () => {
+  const { url } = await startBridge();
+  const space = 'acme';
+  const [admin, boss] = [
+    await operate(url, { space }),
+    await operate(url, { space, subject: 'boss' }),
+  ];
+  const seen = await watched(admin);
+  await boss.pause('operator');
+  const { sessionId } = admin.agent;
+  await boss.disconnect('operator');
+  await expect.poll(() => admin.agent.sessionId ?? sessionId).not.toBe(sessionId);
+  await boss.resume('operator');
+  await startApp(url, { token: await mintToken({ subject: 'app', role: 'app', space }) });
+
+  for (const claims of [{ ttlMs: -5000 }, { role: 'app' }] as const) {
+    const token = await mintToken({ subject: JSON.stringify(claims), space, ...claims });
+    await expect
+      .poll(() => failureOf(join(url, 'x', { token })).then(() => seen.events), { interval: 200 })
+      .toContainEqual(
+        expect.objectContaining({ type: 'refused', subject: JSON.stringify(claims) }),
+      );
   }
+  expect(await boss.forceRelease('app', { agentId: 'ada', sessionId: 'gone' })).toBe(0);
+  await expect
+    .poll(() => seen.events)
+    .toContainEqual(expect.objectContaining({ action: 'force_release', subject: 'ada' }));
 });
 
 test('nothing that an admin sees or does crosses a space', async () => {
@@ -218,9 +284,9 @@ test('nothing that an admin sees or does crosses a space', async () => {
 
 test('a damaged file still revokes, and a revocation that cannot be saved holds and says so', async () => {
   const revocationsDir = joinPath(scratchFolder(), 'revoked');
+  writeFileSync(revocationsDir, 'in the way');
   const { url } = await startBridge({ revocationsDir, limits: { maxSanctions: 2 } });
   const admin = await operate(url);
-  writeFileSync(revocationsDir, 'in the way');
   expect((await failureOf(admin.revoke('../bob'))).message).toContain(
     'only until the Bridge restarts',
   );
@@ -235,6 +301,7 @@ test('a damaged file still revokes, and a revocation that cannot be saved holds 
     '{"v',
   );
   expect(await reasonOf(admin.revoke('third'))).toBe('overloaded');
+  expect((await admin.revoke('ada')).changed).toBe(false);
   const next = await startBridge({ revocationsDir });
   expect(await reasonOf(join(next.url, 'ada'))).toBe('forbidden');
   await join(next.url, 'Ada');

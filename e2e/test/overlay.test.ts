@@ -73,7 +73,7 @@ browserTest('outlines follow scroll and layout, in each writer’s colour', asyn
   await ada.claim('list', 'r1', { note: 'Rewording' });
   await bob.claim('list', ['r2', 'r30', 'not-shown']);
   await tagOf('r1').toBe('ada Rewording');
-  await tagOf('r2').toBe('proofs');
+  await tagOf('r2').toBe('bob (proofs)');
   const colours = await outlines.evaluateAll((all) =>
     all.map((each) => getComputedStyle(each).borderColor),
   );
@@ -82,12 +82,12 @@ browserTest('outlines follow scroll and layout, in each writer’s colour', asyn
   await page.evaluate("root.style.cssText = 'margin: 90px; scale: 1.2'");
   await tagOf('r1').toBe('ada Rewording');
   await page.evaluate("root.children[30].scrollIntoView({ block: 'center' })");
-  await tagOf('r30').toBe('proofs');
+  await tagOf('r30').toBe('bob (proofs)');
   await expect.poll(() => outlines.count()).toBe(1);
   await page.evaluate(
     "root.children[30].dataset.cohabitId = 'reused'; root.children[31].dataset.cohabitId = 'r30'",
   );
-  await tagOf('r30').toBe('proofs');
+  await tagOf('r30').toBe('bob (proofs)');
 
   await bob.close();
   await ada.claim('list', 'all');
@@ -243,3 +243,60 @@ browserTest(
     expect(logged).toEqual([expect.stringContaining('elementOf')]);
   },
 );
+
+browserTest(
+  'a question hides nothing, and cannot be allowed before its end was in view',
+  async () => {
+    const { page, ada, press, valueOf } = await openList();
+    const dialog = page.getByRole('alertdialog');
+    const decoys = Object.fromEntries(Array.from({ length: 30 }, (_, n) => [`decoy${n}`, '']));
+    const value = `${'x'.repeat(4000)}the end`;
+    const harmless = Array.from({ length: 39 }, (_, n) => ({
+      method: 'set',
+      params: { id: `r${n}`, value: 'x' },
+    }));
+    const calls = [...harmless, { method: 'ask', params: { ...decoys, value, id: 'r39' } }];
+    const running = ada.transact('list', calls);
+
+    await dialog.getByText('Scroll down to allow').waitFor();
+    expect(await dialog.locator('.heading').allTextContents()).toEqual(['40. ask']);
+    // Past the pause in which no question can be allowed.
+    await page.waitForTimeout(700);
+    expect(await dialog.getByRole('button', { name: 'Allow' }).isDisabled()).toBe(true);
+    const [asking, panel] = [
+      await dialog.boundingBox(),
+      await page.getByRole('region').boundingBox(),
+    ];
+    expect((asking?.y ?? 0) + (asking?.height ?? 0)).toBeLessThan(panel?.y ?? 0);
+    await dialog.getByText('3807 more characters').click();
+    await dialog.getByText('the end').waitFor();
+    await dialog.getByText('39 other steps').click();
+    await dialog.getByText('39. set').waitFor();
+    await dialog.getByRole('alert').press('End');
+    await press('Allow');
+    await running;
+    expect(await valueOf('r39')).toBe(value);
+  },
+);
+
+browserTest('what is under the pointer stays there while writers come and go', async () => {
+  const { url, page, ada, set, press } = await openList();
+  const [first, late] = [await join(url, 'first'), await join(url, 'late')];
+  await set('r0', 'x', 'set', first);
+  await set('r1');
+  await set('r2');
+  const undo = page
+    .getByRole('group', { name: 'ada' })
+    .getByRole('button', { name: 'Undo', exact: true });
+  await undo.click();
+  const place = await undo.boundingBox();
+  await first.close();
+  await set('r3', 'x', 'set', late);
+  await ada.close();
+  await page.getByRole('group', { name: 'late' }).waitFor();
+  await page.getByRole('button', { name: '1 agent' }).waitFor();
+  expect(await undo.boundingBox()).toEqual(place);
+  await page.mouse.move(0, 0);
+  await expect.poll(() => page.getByRole('group').first().getAttribute('aria-label')).toBe('late');
+  await press('Pause all');
+});

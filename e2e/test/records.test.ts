@@ -9,7 +9,7 @@ import { portOf } from '@cohabit/e2e';
 import { decodeJwt } from 'jose';
 import { expect, onTestFinished, test } from 'vitest';
 import { hostile, RAW_CONTROL, spelt } from './support/hostile-text.js';
-import { COHABIT, cohabit, node, scratchFolder, serve } from './support/processes.js';
+import { COHABIT, cohabit, node, REPOSITORY, scratchFolder, serve } from './support/processes.js';
 import { failureOf, join, occupyPort, startApp, startBoard, startBridge } from './support/world.js';
 
 const linesOf = (file: string) =>
@@ -115,6 +115,7 @@ test('a revocation ends connections at once, outlasts a SIGKILL, and is lifted',
 
   first.child.kill('SIGKILL');
   await first.ended;
+  expect((await cohabit(['revoke', 'operator', '--url', url])).code).toBe(2);
   const offline = await cohabit(['revoke', 'bob', '--url', url]);
   expect([offline.code, offline.stderr]).toEqual([
     0,
@@ -172,6 +173,16 @@ test('console prints a short-lived link, and gives a browser its secret by a red
   await expect.poll(() => linesOf(seen)).toEqual([expect.not.stringContaining('token')]);
   const { headers } = await fetch(linesOf(seen)[0] ?? '', { redirect: 'manual' });
   expect(await opening).toMatchObject({ code: 0, stdout: `${headers.get('location')}\n` });
+});
+
+test('what is kept of a long name does not keep all of it in memory', async () => {
+  const script = `
+    import { excerpt } from '@cohabit/envelope-protocol';
+    const kept = Array.from({ length: 50 }, (_, n) => excerpt(JSON.parse('"' + String(n).padEnd(4e6, 'x') + '"')));
+    gc();
+    console.log(process.memoryUsage().heapUsed + process.memoryUsage().external < 60e6, kept.length);`;
+  const run = node(['--expose-gc', '--input-type=module', '-e', script], { cwd: REPOSITORY });
+  expect((await run.ended).stdout).toBe('true 50\n');
 });
 
 test('console says so when there is no Bridge, or it serves no console', async () => {

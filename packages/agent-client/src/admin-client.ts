@@ -11,6 +11,7 @@ import {
   LockTree,
   matches,
   quoted,
+  Released,
   type AdminMethod,
   type AdminOutcome,
   type AdminParams,
@@ -20,6 +21,8 @@ import {
 } from '@cohabit/envelope-protocol';
 import { AgentClient } from './agent-client.js';
 import type { CallOptions, ConnectOptions } from './options.js';
+
+const RETRY_MS = 1000;
 
 export interface Watching {
   /** Events in order, and how many were dropped after them because this watcher read too slowly. */
@@ -76,16 +79,19 @@ export class AdminClient {
     throw new CohabitError('unknown_method', `${quoted(app)} does not list its locks as a tree.`);
   }
 
-  /** Takes a writer's lock on the target away, or all its locks in that app. */
+  /** Takes a writer's lock on the target away, or all its locks in that app. Gives how many went. */
   async forceRelease(
     app: string,
     { agentId, sessionId, target }: ForceReleaseParams,
-  ): Promise<void> {
-    await this.agent.call(app, FORCE_RELEASE, { agentId, sessionId, target });
+  ): Promise<number> {
+    const params = { agentId, sessionId, target };
+    return Released.parse(await this.agent.call(app, FORCE_RELEASE, params)).released;
   }
 
   /** Streams the space's events from now on, also after a reconnect, until `close`. */
   async watch(watching: Watching): Promise<void> {
+    if (typeof watching?.onEvents !== 'function')
+      throw new TypeError('Call it as watch({ onEvents(events, skipped) { … } }).');
     const stopHearing = this.agent.onNotification(({ appId, method, params }) => {
       if (appId !== BRIDGE || method !== EVENTS || !matches(EventBatch, params)) return;
       // A later Bridge may know more kinds.
@@ -93,14 +99,23 @@ export class AdminClient {
       watching.onEvents(known, params.skipped);
     });
     await this.#ask('watch', {}).catch((error: unknown) => (stopHearing(), Promise.reject(error)));
-    this.agent.onConnectionChange((isConnected) => {
-      if (!isConnected) return watching.onConnectionChange?.(false);
-      // A failure means another drop, or a pause, and the watcher still counts as away.
-      this.#ask('watch', {}).then(
-        () => watching.onConnectionChange?.(true),
-        () => {},
-      );
-    });
+    const renew = async (): Promise<void> => {
+      const { sessionId } = this.agent;
+      // It is refused for as long as this admin is paused.
+      while (this.agent.connected && this.agent.sessionId === sessionId) {
+        if (
+          await this.#ask('watch', {}).then(
+            () => true,
+            () => false,
+          )
+        )
+          return watching.onConnectionChange?.(true);
+        await new Promise((resolve) => setTimeout(resolve, RETRY_MS));
+      }
+    };
+    this.agent.onConnectionChange((isConnected) =>
+      isConnected ? void renew() : watching.onConnectionChange?.(false),
+    );
   }
 
   close(): Promise<void> {

@@ -34,8 +34,9 @@ export class Callers {
   }
 
   cancel(params: unknown, context: CallContext | null, connection: Exchange['connection']): void {
-    if (!matches(CancelParams, params)) return;
-    for (const exchange of this.#byId.get(params.id) ?? []) {
+    // Without params, it is for the writer's notifications, which have no id.
+    if (params !== undefined && !matches(CancelParams, params)) return;
+    for (const exchange of this.#byId.get(params?.id) ?? []) {
       if (exchange.connection === connection && exchange.isFrom(context)) {
         exchange.cancel(
           new CohabitError('cancelled', 'The caller cancelled this call, or timed out.'),

@@ -32,6 +32,8 @@ export interface CoordinatorOptions {
 export interface UndoableWork extends Writer {
   steps: string[][];
   hasLeft: boolean;
+  /** Whether it made writes before these that cannot be undone. */
+  hasOlder: boolean;
 }
 
 /** All that runs a call: the guard, transactions, undo history and the built-in methods. */
@@ -90,9 +92,11 @@ export class Coordinator implements Services {
   }
 
   undoable(): UndoableWork[] {
-    return this.#history.all().flatMap(({ writer, done }) => {
+    return this.#history.all().flatMap(({ writer, done, hasFloor: hasOlder }) => {
       const steps = done.map((entry) => entry.map(({ name }) => name));
-      return steps.length > 0 ? { ...writer, steps, hasLeft: !this.guard.knows(writer) } : [];
+      return steps.length > 0
+        ? { ...writer, steps, hasLeft: !this.guard.knows(writer), hasOlder }
+        : [];
     });
   }
 

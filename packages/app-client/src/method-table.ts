@@ -70,8 +70,10 @@ function problemOf(name: string, method: Method): string | undefined {
   const { kind, target = kind === 'read' ? 'all' : undefined } = method;
   if (typeof target !== 'function' && target !== 'all' && target !== 'none')
     return `a ${kind} needs a "target": a function from params to node ids, 'all', or 'none'.`;
-  if (kind === 'read')
-    return 'confirm' in method && method.confirm ? 'only a write has "confirm".' : undefined;
+  const isAsking = (key: string): boolean =>
+    /confirm/i.test(key) && (key !== 'confirm' || kind === 'read');
+  if (Object.keys(method).some(isAsking)) return 'to ask the person first, give a write "confirm".';
+  if (kind === 'read') return undefined;
   if ('undo' in method && !method.prepareUndo)
     return '"undo" would never be called. Give "prepareUndo", which returns the function that undoes.';
   const hooks = [typeof method.prepareUndo, typeof method.creates];

@@ -48,8 +48,8 @@ export interface WriteDefinition<
   target: 'all' | 'none' | TargetFunction<Params>;
   /** The ids of the nodes that `run` made, which are then locked too. */
   creates?(result: NoInfer<Awaited<Result>>): Target | null | undefined;
-  /** Asks the person first. A function words the question. With no prompt, the write is `declined`. */
-  confirm?: boolean | { of(params: NoInfer<Params>): string }['of'];
+  /** Asks the person first. A string, or a function that gives one, words the question. With no prompt, the write is `declined`. */
+  confirm?: boolean | string | { of(params: NoInfer<Params>): string }['of'];
   /** Runs before `run`, and gives what puts things back: for an undo, and if `run` throws. */
   prepareUndo?(
     params: NoInfer<Params>,

@@ -13,7 +13,10 @@ export async function performRead(
 ): Promise<unknown> {
   // What a handler reads for itself, its caller has not seen.
   const reader = call.outer ? null : context;
-  const reading = guard.beginRead({ ...reader, target: shownBy(name, method, params) });
+  const reading = guard.beginRead(
+    { ...reader, target: shownBy(name, method, params) },
+    !call.isPaused,
+  );
   let result: unknown;
   try {
     result = await method.run(params, context, call);

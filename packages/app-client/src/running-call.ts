@@ -19,6 +19,8 @@ export class RunningCall implements Call {
   hasStarted = false;
   /** Whether a failed write got as far as an outcome that a repeat must not risk again. */
   hasOutcome = false;
+  /** Of a read: its writer is paused, and must not keep its locks by reading. */
+  declare isPaused?: boolean;
   /** Takes back what a read counted as seen, if its result cannot be sent. */
   unsee: (() => void) | undefined;
   /** The write whose handler made this call. */

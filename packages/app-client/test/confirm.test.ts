@@ -181,7 +181,83 @@ test('one writer has at most 16 questions open', async () => {
   expect([await isPending(outcome(bob, 'wipe', { id: 'c' })), asked.length]).toEqual([true, 17]);
 });
 
-test('a read cannot promise a question that is never put', () => {
-  const definition = { confirm: true, run: () => 'secret' };
-  expect(() => desk().app.read('peek', definition)).toThrow('only a write has "confirm"');
+test.for(['the person', 'bob'])(
+  'a yes does not cover a change by %s during the question, even for a blind write that overwrites',
+  async (who) => {
+    const { wipe, answer, set, release, values } = askingDesk();
+    const wiping = wipe('a', { overwrite: true });
+    await settled();
+    if (who === 'bob') await set(bob, { id: 'a', value: 7 }).then(() => release(bob));
+    else values.set('a', 7);
+    await answer(true);
+    expect([await wiping, values.get('a')]).toEqual(['stale_read', 7]);
+  },
+);
+
+test('a yes does not cover a target that has become another node', async () => {
+  const { app, outcome, answer, values } = askingDesk();
+  let selected = 'a';
+  app.write('wipe_selected', {
+    target: () => selected,
+    confirm: 'Wipe it?',
+    run: () => values.set(selected, -1),
+  });
+  const wiping = outcome(ada, 'wipe_selected');
+  await settled();
+  selected = 'b';
+  await answer(true);
+  expect([await wiping, values.get('b')]).toEqual(['stale_read', 0]);
+});
+
+test('every step of a transaction is checked before and after the question, also one on a new node', async () => {
+  const { outcome, answer, asked, claim, release, values } = askingDesk();
+  const calls = [
+    { method: 'add', params: { under: 'todo', id: 'new' } },
+    { method: 'wipe', params: { id: 'new' } },
+    { method: 'wipe', params: { id: 'c' } },
+  ];
+  const transact = () => outcome(ada, 'cohabit.transact', { calls });
+  await claim(bob, 'c');
+  expect([await transact(), asked]).toEqual(['conflict', []]);
+  await release(bob);
+  const outdated = transact();
+  await settled();
+  values.set('c', 7);
+  await answer(true);
+  expect([await outdated, values.get('c')]).toEqual(['stale_read', 7]);
+  const allowed = transact();
+  await answer(true);
+  expect([await allowed, values.get('new')]).toEqual(['ok', -1]);
+});
+
+test("the person's thinking does not use up waitMs", async () => {
+  const { wipe, answer, claim, release, clock } = askingDesk();
+  const wiping = wipe('a', { waitMs: 5000 });
+  await settled();
+  await claim(bob, 'a');
+  await clock.advance(6000);
+  await answer(true);
+  await release(bob);
+  expect(await wiping).toBe('ok');
+});
+
+test('wording that fails, at once or later, still asks', async () => {
+  const { app, outcome, answer, asked } = askingDesk();
+  const wordings = [() => JSON.parse('{'), () => Promise.reject(new Error('No.')), () => false];
+  for (const confirm of wordings) {
+    app.write('odd', { target: 'none', confirm, run: () => null });
+    const calling = outcome(ada, 'odd');
+    await answer(false);
+    expect(await calling).toBe('declined');
+  }
+  expect(asked).toHaveLength(3);
+});
+
+test.for([
+  ['read', 'confirm'],
+  ['write', 'confirmation'],
+  ['write', 'needsConfirm'],
+] as const)('a %s with %s, which would never ask, is refused', ([kind, key]) => {
+  const definition = { [key]: true, target: 'all', run: () => 'secret' } as const;
+  expect(() => desk().app[kind]('peek', definition)).toThrow('give a write "confirm"');
 });

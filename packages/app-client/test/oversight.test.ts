@@ -100,6 +100,28 @@ test('reconnecting does not end a pause, and a sibling that was here already goe
   expect([await set(again, 'a'), await set(third, 'c')]).toEqual(['ok', 'ok']);
 });
 
+test('a paused writer cannot keep its lock by reading', async () => {
+  const { oversight, set, get, clock, held } = watchedDesk();
+  await set(ada, 'a');
+  oversight.pause(ada);
+  await clock.advance(20_000);
+  await get(ada, 'a');
+  await clock.advance(10_000);
+  expect(held()).toEqual([]);
+});
+
+test('undoAll says when it had to leave earlier work', async () => {
+  const { oversight, stateOf, set, outcome, leave } = watchedDesk();
+  await outcome(ada, 'set_for_good', { id: 'a' });
+  await set(ada, 'b');
+  leave(ada);
+  expect(await oversight.undoAll(ada)).toEqual({ undone: 1, kept: 0, rest: 'not_undoable' });
+  expect(stateOf(ada)?.actions[0]).toMatchObject({
+    method: 'cohabit.undo',
+    summary: 'by the person',
+  });
+});
+
 test('a pause of all holds newcomers and bare frames too', async () => {
   const { app, oversight, set, values } = watchedDesk();
   oversight.pause();
@@ -169,6 +191,7 @@ test('it forgets readers that left, and all but the last 100 writers', async () 
 
 test('a mistake in its use names the fix', () => {
   const { oversight } = watchedDesk();
-  expect(() => oversight.pause(ada)).toThrow('state().writers');
+  for (const writer of [ada, undefined])
+    expect(() => Reflect.apply(oversight.pause, undefined, [writer])).toThrow('state().writers');
   expect(() => Reflect.apply(oversee, undefined, [{ app: 1 }])).toThrow('Pass the AppClient');
 });

@@ -261,8 +261,8 @@ describe("the person's undo", () => {
     leave(ada);
     await set(bob, { id: 'a', value: 3 });
     expect(app.undoable()).toEqual([
-      { ...ada, steps: [['set'], ['set']], hasLeft: true },
-      { ...bob, steps: [['set']], hasLeft: false },
+      { ...ada, steps: [['set'], ['set']], hasLeft: true, hasOlder: false },
+      { ...bob, steps: [['set']], hasLeft: false, hasOlder: false },
     ]);
 
     await expect(app.undo(ada)).rejects.toHaveProperty('reason', 'undo_conflict');

@@ -35,6 +35,19 @@ test('a wait ends when the lease does, or with a conflict when it runs out', asy
   expect([await patient, app.counts().waiters]).toEqual(['ok', 0]);
 });
 
+test.for([500, 1000, 2500, 20_000])(
+  'the wait of a claim runs out after its %i ms',
+  async (waitMs) => {
+    const { claim, clock } = desk();
+    await claim(ada, 'a');
+    const waiting = claim(bob, 'a', { waitMs });
+    await clock.advance(waitMs - 1);
+    expect(await isPending(waiting)).toBe(true);
+    await clock.advance(1);
+    expect([await isPending(waiting), await waiting]).toEqual([false, 'conflict']);
+  },
+);
+
 test('newcomers do not pass a claim on a big subtree, unless they already block it', async () => {
   const { set, claim, call, outcome, release } = desk();
   await set(ada, 'a');

@@ -41,7 +41,7 @@ export async function admit(
     }
     const grant = await verifier.verify(token);
     if (grant.role === 'app')
-      throw new Refusal('This is an app token. Mint one with the role "agent".');
+      throw new Refusal('This is an app token. Mint one with the role "agent".', grant);
     return { as: 'agent', grant, dial: { answersHeartbeats } };
   }
   if (role !== 'app')
@@ -74,7 +74,10 @@ export async function admit(
 async function appGrant(token: string, verifier: TokenVerifier): Promise<Grant> {
   const grant = await verifier.verify(token);
   if (grant.role === 'app') return grant;
-  throw new Refusal(`This is an ${grant.role} token. An app needs: cohabit token NAME --role app`);
+  throw new Refusal(
+    `This is an ${grant.role} token. An app needs: cohabit token NAME --role app`,
+    grant,
+  );
 }
 
 function localGrant(

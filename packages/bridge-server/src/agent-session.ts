@@ -1,5 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import {
+  CANCEL,
   CLOSE_DROPPED,
   type BridgeToAgent,
   type CohabitError,
@@ -29,6 +30,8 @@ export class AgentSession extends Peer<BridgeToAgent> implements Writer {
   /** Of its calls that wait for any app. */
   waitingBytes = 0;
   isPaused: boolean;
+  /** Whether an app may be running a notification of its. */
+  hasNotified = false;
 
   constructor(socket: PeerSocket, grant: Grant, dial: Dial, space: Space) {
     super(socket, grant, dial, space.commons);
@@ -59,6 +62,11 @@ export class AgentSession extends Peer<BridgeToAgent> implements Writer {
     this.isPaused = true;
     this.#refuseWaiting(paused());
     for (const call of this.calls) call.app.cancel(call);
+    const message = { jsonrpc: '2.0', method: CANCEL } as const;
+    for (const app of this.hasNotified ? this.space.apps.values() : []) {
+      if (!app.memory && this.maySee(app.name))
+        app.send({ type: 'agent_message', ...this.writer, message });
+    }
   }
 
   /** One that merely leaves still has its waiting notifications delivered. */

@@ -6,6 +6,7 @@ import {
   DEFAULT_HOST,
   DEFAULT_PORT,
   messageOf,
+  REVOKED,
 } from '@cohabit/envelope-protocol';
 import { admit, type Admitted } from './admission.js';
 import { AgentSession } from './agent-session.js';
@@ -40,11 +41,12 @@ export class Bridge {
   readonly #spaces = new Map<string, Space>();
   readonly #memories: AppMemories;
   readonly #startedAt = performance.now();
+  readonly #stopFollowing: () => void;
   #closing: Promise<void> | undefined;
 
   constructor(options: BridgeOptions) {
     checkBridgeOptions(options);
-    const { limits, records } = (this.#commons = new Commons(options));
+    const { limits, records, revocations } = (this.#commons = new Commons(options));
     this.#memories = new AppMemories(limits.maxRememberedApps);
     this.#localMode = options.localMode ? new LocalMode(options.allowedOrigins ?? []) : undefined;
     this.#program = options.program;
@@ -60,6 +62,10 @@ export class Bridge {
         console: options.consolePage,
       },
     );
+    this.#stopFollowing = revocations.follow(() => {
+      for (const peer of [...this.#spaces.values()].flatMap((space) => space.tokenHolders()))
+        if (revocations.covers(peer.grant)) peer.expel(CLOSE_REFUSED, REVOKED);
+    });
   }
 
   /** Opens a listener of its own, on loopback unless `host` says otherwise. */
@@ -172,6 +178,7 @@ export class Bridge {
   }
 
   async #shutDown(): Promise<void> {
+    this.#stopFollowing();
     for (const space of Array.from(this.#spaces.values())) space.close();
     await Promise.all([this.#stopAdmitting(), this.#door.close()]);
   }

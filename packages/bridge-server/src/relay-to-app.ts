@@ -14,6 +14,7 @@ import {
   Upkeep,
   type JsonObject,
 } from '@cohabit/envelope-protocol';
+import { reportForcing } from './admin/actions.js';
 import { serveAdmin } from './admin/serve-admin.js';
 import type { AgentSession } from './agent-session.js';
 import type { ConnectedApp } from './connected-app.js';
@@ -86,6 +87,8 @@ function forward(
   const call =
     message.id === undefined ? undefined : app.calls.open(agent, message.id, bytes, note);
   if (call) message.id = call.wireId;
+  else agent.hasNotified = true;
+  if (agent.author.isAdmin) reportForcing(agent, message);
   const deadline = frame.deadline === undefined ? undefined : agent.clock.toOurs(frame.deadline);
   app.line.join({
     caller: agent,

@@ -172,6 +172,12 @@ export class Space {
     return [...this.agents.values()].filter((agent) => agent.agentId === agentId);
   }
 
+  /** Without apps that local mode admitted, whose names prove nothing. */
+  tokenHolders(): (AgentSession | AppSocket)[] {
+    const apps = [...this.apps.values()].filter((app) => app.nameIsFromToken);
+    return [...this.agents.values(), ...apps.flatMap(({ sockets }) => sockets)];
+  }
+
   agentsWhoSee(app: ConnectedApp): AgentSession[] {
     return [...this.agents.values()].filter((agent) => agent.maySee(app.name));
   }

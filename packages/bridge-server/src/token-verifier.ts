@@ -38,7 +38,7 @@ export class TokenVerifier {
     for (const key of this.#keys) {
       const grant = isNeoToken(token) ? verifyNeoToken(token, key) : await verifyJwt(token, key);
       if (!grant) continue;
-      if (grant.expiresAt <= Date.now()) throw new Refusal(TOKEN_EXPIRED);
+      if (grant.expiresAt <= Date.now()) throw new Refusal(TOKEN_EXPIRED, grant);
       // Last, with no I/O between this and admission in which a revocation could come.
       this.#revocations.assertAdmissible(grant);
       return grant;
@@ -57,10 +57,15 @@ async function verifyJwt(token: string, key: KeyObject): Promise<TokenGrant | un
     ({ payload } = await jwtVerify(token, key, { algorithms, audience: TOKEN_AUDIENCE }));
   } catch (error) {
     if (error instanceof errors.JWSSignatureVerificationFailed) return undefined;
-    if (error instanceof errors.JWTExpired) throw new Refusal(TOKEN_EXPIRED);
+    if (error instanceof errors.JWTExpired)
+      throw new Refusal(TOKEN_EXPIRED, grantOf(error.payload));
     if (error instanceof errors.JWTClaimValidationFailed) throw badClaim(error.claim);
     throw new Refusal(NOT_A_TOKEN);
   }
+  return grantOf(payload);
+}
+
+function grantOf(payload: unknown): TokenGrant {
   const claims = TokenClaims.safeParse(payload);
   if (!claims.success) throw badClaim(claims.error.issues[0]?.path[0]);
   const { sub, role, exp, readOnly, apps, space } = claims.data;

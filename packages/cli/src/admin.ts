@@ -1,6 +1,6 @@
 import { AdminClient } from '@cohabit/agent-client';
 import { bridgeUrl } from '@cohabit/bridge-link';
-import type { CohabitError } from '@cohabit/envelope-protocol';
+import { REVOKED, type CohabitError } from '@cohabit/envelope-protocol';
 import type { ClientFlags } from './commands/client.js';
 import { blamingTheCall, UsageError } from './failure.js';
 
@@ -24,5 +24,11 @@ export function connectAdmin(
   onError?: (error: CohabitError) => void,
 ): Promise<AdminClient> {
   const { agentId, space } = flags;
-  return AdminClient.connect({ url: adminUrl(flags), agentId, space, onError });
+  return AdminClient.connect({ url: adminUrl(flags), agentId, space, onError }).catch(
+    (error: unknown) => {
+      if (error instanceof Error && error.message.endsWith(REVOKED))
+        error.message += ` Here it is your own id that is meant. Lift it as another admin, with --agent-id.`;
+      throw error;
+    },
+  );
 }

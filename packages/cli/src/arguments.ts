@@ -43,6 +43,12 @@ export function name(text: string): string {
   throw new InvalidArgumentError(`Give 1 to ${MAX_NAME_LENGTH} characters.`);
 }
 
+/** A flag whose file was left out would take the next flag for it. */
+export function fileToWrite(text: string): string {
+  if (!text.startsWith('-')) return text;
+  throw new InvalidArgumentError('Give the name of a file, such as audit.jsonl.');
+}
+
 export function role(text: string): Role {
   const lowerCase = text.trim().toLowerCase();
   if (matches(Role, lowerCase)) return lowerCase;

@@ -3,6 +3,7 @@ import { resolve } from 'node:path';
 import { AUDIT_VERSION, messageOf, printable } from '@cohabit/envelope-protocol';
 import type { BridgeRecord } from '@cohabit/envelope-protocol';
 import { UsageError } from './failure.js';
+import { refusalLimit } from './rate-limit.js';
 
 const FLUSH_MS = 25;
 const RETRY_MS = 1000;
@@ -21,6 +22,7 @@ export interface Gap {
 export class AuditFile {
   readonly #path: string;
   readonly #onTrouble: (message: string) => void;
+  readonly #isTooOften = refusalLimit();
   #lines: string[] = [];
   #unwritten = Buffer.alloc(0);
   #skipped = 0;
@@ -41,8 +43,7 @@ export class AuditFile {
   }
 
   readonly append = (event: BridgeRecord | Gap): void => {
-    // Strangers choose how often they are refused.
-    if (event.type === 'refused' && event.subject === undefined) return;
+    if (event.type === 'refused' && (event.subject === undefined || this.#isTooOften())) return;
     if (this.#unwritten.length > MAX_UNWRITTEN_BYTES) this.#skipped++;
     else this.#lines.push(`${printable(JSON.stringify({ v: AUDIT_VERSION, ...event }))}\n`);
     this.#flushAfter(FLUSH_MS);

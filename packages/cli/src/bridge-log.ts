@@ -1,11 +1,10 @@
 import type { BridgeEvent } from '@cohabit/bridge-server';
 import { printable } from '@cohabit/envelope-protocol';
 import { pino } from 'pino';
+import { refusalLimit } from './rate-limit.js';
 
 /** Past this, lines are dropped: a reader that stalls must not grow the Bridge. */
 const MAX_UNREAD_BYTES = 1024 * 1024;
-/** Strangers choose how often they are refused. */
-const MAX_REFUSALS_PER_SECOND = 20;
 
 export interface BridgeLog {
   event(event: BridgeEvent): void;
@@ -19,14 +18,8 @@ export function bridgeLog(): BridgeLog {
     { base: undefined, hooks: { streamWrite: (line) => `${printable(line.trimEnd())}\n` } },
     process.stderr,
   );
-  let refusals = { second: 0, count: 0 };
+  const isTooOften = refusalLimit();
   let skipped = 0;
-
-  function isTooOften(): boolean {
-    const second = Math.floor(performance.now() / 1000);
-    if (second !== refusals.second) refusals = { second, count: 0 };
-    return ++refusals.count > MAX_REFUSALS_PER_SECOND;
-  }
 
   function write(level: 'info' | 'warn', message: string, details?: object): void {
     const hasRoom = process.stderr.writableLength <= MAX_UNREAD_BYTES;

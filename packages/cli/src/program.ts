@@ -2,6 +2,7 @@ import { DEFAULT_HEARTBEAT_MS, DEFAULT_HOST, DEFAULT_PORT } from '@cohabit/envel
 import { Command } from 'commander';
 import {
   duration,
+  fileToWrite,
   HOSTS,
   limit,
   mcpHost,
@@ -73,7 +74,7 @@ export function program(): Command {
     .option('--public-key <file>', 'accept tokens of this Ed25519 key (repeatable)', repeated())
     .option('--heartbeat-ms <n>', 'time between heartbeats', milliseconds, DEFAULT_HEARTBEAT_MS)
     .option('--limit <name=value>', 'change a limit, such as drainMs=20000 (repeatable)', limit)
-    .option('--audit <file>', AUDIT_HELP)
+    .option('--audit <file>', AUDIT_HELP, fileToWrite)
     .option('--idle-exit <time>', 'exit after this long with no agent', duration)
     .option('--hosted', 'behind a proxy: every app needs a token')
     .option('--json', 'print {"event":"listening","url":…} first')
@@ -125,7 +126,7 @@ export function program(): Command {
 
   adminCommand(root, 'watch')
     .description('print calls, refusals and connections as they happen')
-    .option('--audit <file>', AUDIT_HELP)
+    .option('--audit <file>', AUDIT_HELP, fileToWrite)
     .action(async (flags: WatchFlags) => (await watchCommand()).watch(flags));
 
   adminCommand(root, 'revoke')

@@ -8,7 +8,7 @@ export const BRIDGE = 'cohabit.bridge';
 
 /** The reason with which a revoked peer is closed and refused. */
 export const REVOKED =
-  'This id is revoked. Do not join under another. An admin can lift that: cohabit revoke --lift ID';
+  'This id is revoked. Do not join under another. Connect anew once an admin has run: cohabit revoke --lift ID';
 
 /** The notification that a watcher gets from `BRIDGE`. */
 export const EVENTS = 'events';
@@ -43,8 +43,8 @@ export const BridgeStatus = z.object({
   space: z.string(),
   agents: z.array(AgentStatus),
   apps: z.array(AppStatus),
-  /** The two lists are cut, and these count all. */
-  totals: z.object({ agents: z.number(), apps: z.number() }),
+  /** The lists are cut, and these count all. */
+  totals: z.object({ agents: z.number(), apps: z.number(), revoked: z.number() }),
   paused: z.array(Sanction),
   revoked: z.array(Sanction),
 });

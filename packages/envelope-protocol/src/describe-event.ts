@@ -7,30 +7,40 @@ const PAST = {
   revoke: 'revoked',
   lift: 'lifted the revocation of',
   disconnect: 'disconnected',
+  force_release: 'forced a release on',
 };
+
+/** The verified id first, and then what the writer calls itself. */
+export function writerName({ agentId, label }: { agentId: string; label?: string }): string {
+  return label && label !== agentId ? `${agentId} (${label})` : agentId;
+}
+
+/** The sentences after the first are advice to the peer. */
+function gist(reason: string): string {
+  return reason.replace(/\. .*/s, '.');
+}
 
 /** An event in three columns, for people. Peers chose some of its text. */
 export function describeEvent(event: BridgeRecord): { who: string; what: string; outcome: string } {
   switch (event.type) {
     case 'call': {
-      const { agentId, label, app, method, outcome } = event;
-      const who = label && label !== agentId ? `${agentId} (${label})` : agentId;
-      return { who, what: `${app} › ${method}`, outcome };
+      const { app, method, outcome } = event;
+      return { who: writerName(event), what: `${app} › ${method}`, outcome };
     }
     case 'agent_connected':
       return { who: event.agentId, what: 'connected', outcome: '' };
     case 'agent_disconnected':
-      return { who: event.agentId, what: `left: ${event.reason}`, outcome: '' };
+      return { who: event.agentId, what: `left: ${gist(event.reason)}`, outcome: '' };
     case 'app_connected':
       return { who: event.app.name, what: `app connected as ${event.app.id}`, outcome: '' };
     case 'app_disconnected':
-      return { who: event.app.name, what: `app left: ${event.reason}`, outcome: '' };
+      return { who: event.app.name, what: `app left: ${gist(event.reason)}`, outcome: '' };
     case 'app_unresponsive':
       return { who: event.app.name, what: 'app stopped responding', outcome: '' };
     case 'app_responsive':
       return { who: event.app.name, what: 'app responds again', outcome: '' };
     case 'refused':
-      return { who: event.subject ?? '(a stranger)', what: event.reason, outcome: 'refused' };
+      return { who: event.subject ?? '(a stranger)', what: gist(event.reason), outcome: 'refused' };
     default:
       return { who: event.agentId, what: `${PAST[event.action]} ${event.subject}`, outcome: '' };
   }

@@ -23,7 +23,7 @@ export const BridgeEvent = z.discriminatedUnion('type', [
   frame('admin', {
     ...when,
     ...Writer.shape,
-    action: z.enum(['watch', 'pause', 'resume', 'revoke', 'lift', 'disconnect']),
+    action: z.enum(['watch', 'pause', 'resume', 'revoke', 'lift', 'disconnect', 'force_release']),
     /** The id that it concerns. Empty for `watch`. */
     subject: z.string(),
   }),

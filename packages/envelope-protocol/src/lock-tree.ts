@@ -33,3 +33,6 @@ export const ForceReleaseParams = z.strictObject({
   target: z.optional(TargetPart),
 });
 export type ForceReleaseParams = z.infer<typeof ForceReleaseParams>;
+
+/** Its result: how many locks went. */
+export const Released = z.object({ released: z.number() });

@@ -1,6 +1,7 @@
 /** Cuts a peer's text down to a length that suits a message. */
 export function excerpt(text: string, maxLength = 100): string {
-  return text.length > maxLength ? `${text.slice(0, maxLength)}…` : text;
+  // Joined, because a mere slice keeps the whole text in memory.
+  return text.length > maxLength ? [text.slice(0, maxLength), '…'].join('') : text;
 }
 
 /** A peer's text as a short quoted string. */

@@ -1,5 +1,12 @@
 import type { AgentClient } from '@cohabit/agent-client';
-import { AppDescription, DESCRIBE, excerpt, matches, messageOf } from '@cohabit/envelope-protocol';
+import {
+  AppDescription,
+  CohabitError,
+  DESCRIBE,
+  excerpt,
+  matches,
+  messageOf,
+} from '@cohabit/envelope-protocol';
 import type { AppInfo, MethodDescription } from '@cohabit/envelope-protocol';
 import { DESCRIBE_CHARS, DESCRIBE_TIMEOUT_MS, JOIN_CHARS, MAX_APPS_LISTED } from './limits.js';
 
@@ -63,6 +70,8 @@ function catalog(
       const tab = page && { title: excerpt(page.title), visible: page.visible };
       return { ...app, page: tab, ...list(methods.map(withoutDialect), chars / shown.length) };
     } catch (error) {
+      if (error instanceof CohabitError && error.reason === 'paused')
+        return { ...app, methods: [], note: `paused: ${error.message}` };
       const note = `It did not list its methods (${excerpt(messageOf(error), 200)}). Its tab may be frozen, or it is not built on Cohabit: then the write tool calls any method that you know it has.`;
       return { ...app, methods: [], note };
     }

@@ -33,6 +33,7 @@ interface Entry extends Writer {
   readonly credential: { of: Caller };
   readonly idleTimer: NodeJS.Timeout;
   runningCalls: number;
+  wasPaused?: boolean;
 }
 
 interface Account {
@@ -55,6 +56,7 @@ export class Writers {
 
   async join(caller: Caller, asked: string): Promise<string> {
     const { identity, token } = caller;
+    await this.#checkNamesake(identity, asked);
     const account = this.#accounts.get(identity) ?? {
       identity,
       remainders: new Remainders(),
@@ -114,9 +116,9 @@ export class Writers {
       );
     if (entry.agent.stoppedBecause) {
       const cause = entry.agent.stoppedBecause.message;
-      // To be told to join again would send a model around the revocation.
-      if (cause.endsWith(REVOKED)) throw entry.agent.stoppedBecause;
       await this.leave(handle);
+      // To be told only to join again would send a model around the revocation.
+      if (cause.endsWith(REVOKED)) throw new CohabitError('forbidden', cause);
       throw expired(`This writer's connection has ended. ${cause}`);
     }
     if ((caller.expiresAt ?? 0) > (entry.credential.of.expiresAt ?? 0))
@@ -124,10 +126,25 @@ export class Writers {
     entry.runningCalls++;
     try {
       return await work(entry);
+    } catch (error) {
+      entry.wasPaused ||= error instanceof CohabitError && error.reason === 'paused';
+      throw error;
     } finally {
       entry.runningCalls--;
       if (this.#entries.has(handle)) entry.idleTimer.refresh();
     }
+  }
+
+  /** A label in use gets a number, which must not take a model that merely retries past a pause or a revocation. */
+  async #checkNamesake(identity: string, label: string): Promise<void> {
+    if (!this.#accounts.get(identity)?.labels.has(label)) return;
+    const namesake = [...this.#entries.values()].find(
+      (entry) => entry.label === label && entry.account.identity === identity,
+    );
+    if (namesake?.agent.stoppedBecause) return this.leave(namesake.handle);
+    if (!namesake?.wasPaused) return;
+    const message = `A writer labelled ${quoted(label)} has joined already, and was paused. If that is you, keep your writer, and go on with it when you are resumed. If not, join under a label that names your own task.`;
+    throw new CohabitError('paused', message);
   }
 
   async leave(handle: string): Promise<void> {

@@ -18,9 +18,9 @@ import {
 } from './refusals.js';
 import { RevertCheck } from './revert-check.js';
 import { addsUnnamed, Edit, type EditOptions } from './revisions/edit.js';
-import type { Finding } from './revisions/revisions.js';
 import type { Arrival } from './revisions/staleness.js';
-import { outlastsWrite, type Located, type Place, type Region } from './tree/region.js';
+import { Revisit } from './revisit.js';
+import { outlastsWrite, type Located, type Region } from './tree/region.js';
 import { regionsOf, type Target } from './tree/target.js';
 
 /** One write or transaction, from its arrival until `finish`. */
@@ -29,7 +29,8 @@ export class Hold implements LockUser {
   readonly #parts: Parts;
   readonly #options: HoldOptions;
   readonly #turn: Turn | undefined;
-  readonly #since: number | undefined;
+  #since: number | undefined;
+  #stoodBackAt: number | undefined;
   /** The person is never stale, and needs none. */
   readonly #arrival: Arrival | undefined;
   readonly #locks: LockSet;
@@ -91,7 +92,11 @@ export class Hold implements LockUser {
     const { actor } = this;
     const arrival = this.#arrival;
     const regions = this.#target.map((lock) => view.locate(lock));
-    const refused = this.#staleness(regions, addsUnnamed(regions, options.creates), options.keep);
+    const isWide = addsUnnamed(regions, options.creates);
+    for (const region of regions)
+      revisions.authorship.notice(isWide ? { ...region, scope: 'subtree' } : region, options.keep);
+
+    const refused = this.#staleness(regions) ?? this.#changeSinceAsking(regions);
     if (refused) return refused;
 
     const seenAt = revisions.log.tick();
@@ -111,13 +116,20 @@ export class Hold implements LockUser {
     return edit;
   }
 
-  /** Before any edit: frees its locks, unless `edit` would refuse. It keeps its turn and its arrival. */
-  standBack(): Refusal | undefined {
-    const regions = this.#target.map((lock) => this.#parts.view.locate(lock));
-    const refused = this.#endedBy ?? this.#staleness(regions);
+  /**
+   * In place of an edit, for a write that waits for consent: frees its locks, unless its writer's reads
+   * are stale. It keeps its turn. From now on, anyone else's change to its target refuses its edit.
+   */
+  standBack({ checksReads = true }: { checksReads?: boolean } = {}): Refusal | undefined {
+    const { view, revisions } = this.#parts;
+    const regions = this.#target.map((lock) => view.locate(lock));
+    for (const region of regions) revisions.authorship.notice(region, true);
+    const refused = this.#endedBy ?? (checksReads ? this.#staleness(regions) : undefined);
     if (refused) return refused;
     this.#locks.letGo({ renews: false, keeps: false });
     this.#target = [];
+    this.#since = undefined;
+    this.#stoodBackAt = revisions.log.tick();
     return undefined;
   }
 
@@ -148,23 +160,9 @@ export class Hold implements LockUser {
 
   /** Locks what earlier edits changed, deleted nodes too, unless that has changed again since. */
   async revisit(edits: () => readonly Edit[], verb: 'undo' | 'redo'): Promise<Refusal | undefined> {
-    const { view } = this.#parts;
-    let finding: Finding | undefined;
-    let unnamed = new Set<Place>();
-    const locate = (): Located[] => {
-      finding = undefined;
-      for (const edit of edits()) {
-        // A take-over that has ended counts only through the changes on record.
-        edit.isTakenOver = false;
-        finding ??= edit.laterChange();
-      }
-      unnamed = new Set(edits().flatMap((edit) => edit.unnamed.map(({ place }) => place)));
-      // With a later change in the way, a wait for locks would be in vain.
-      return finding ? [] : edits().flatMap(({ reach }) => reach.map((each) => view.locate(each)));
-    };
-    const outlasts = (each: Region): boolean => outlastsWrite(each) && !unnamed.has(each.place);
-    const refused = await this.#acquire(verb, locate, outlasts);
-    return refused ?? (finding && undoConflict(finding, verb));
+    const revisit = new Revisit(this.#parts.view, edits);
+    const refused = await this.#acquire(verb, revisit.locate, revisit.outlasts);
+    return refused ?? (revisit.finding && undoConflict(revisit.finding, verb));
   }
 
   /** Runs what puts one edit back, in a rollback or after `revisit`. `mayGoOn` is its fence. */
@@ -247,11 +245,9 @@ export class Hold implements LockUser {
   }
 
   /** The first refusal keeps the locks, so that a slow writer can read and try again. */
-  #staleness(regions: readonly Located[], isWide = false, keep = false): Refusal | undefined {
+  #staleness(regions: readonly Located[]): Refusal | undefined {
     const { revisions, table } = this.#parts;
     const arrival = this.#arrival;
-    for (const region of regions)
-      revisions.authorship.notice(isWide ? { ...region, scope: 'subtree' } : region, keep);
     if (!arrival || this.#options.overwrite) return undefined;
     const finding = revisions.staleness(arrival, regions, this.#options.needsRead);
     if (!finding) return undefined;
@@ -263,6 +259,13 @@ export class Hold implements LockUser {
     refusedAt.add(region.place);
     for (const lock of this.#target) if (outlastsWrite(lock)) this.#locks.keep(lock);
     return stale(finding, unseen, table.heldAt(this.actor, region)?.lease.lengthMs || undefined);
+  }
+
+  #changeSinceAsking(regions: readonly Located[]): Refusal | undefined {
+    if (this.#stoodBackAt === undefined) return undefined;
+    const nodes = regions.filter(({ scope }) => scope !== 'under');
+    const finding = this.#parts.revisions.changeSince(this.#stoodBackAt, this.actor, nodes);
+    return finding && changedMeanwhile(finding, 'the person was asked');
   }
 
   #acquire(
@@ -281,7 +284,7 @@ export class Hold implements LockUser {
       grant: (regions) =>
         (this.#target = regions.map((each) => this.#locks.take(each, outlasts(each)))),
       waitMs,
-      since: this.#since,
+      since: (this.#since ??= waitMs ? this.#parts.clock.now() : undefined),
       turn: this.#turn,
       isExclusive: follows === 'all',
     });

@@ -172,9 +172,9 @@ export function stale(finding: Finding, unseen: string, keptMs: number | undefin
   return withChange(refusal('stale_read', message), finding);
 }
 
-export function changedMeanwhile(finding: Finding): Refusal {
+export function changedMeanwhile(finding: Finding, during = 'it ran'): Refusal {
   const cause = finding.cause === 'changed' ? whoChanged(finding) : 'it may have changed';
-  const message = `The write to ${nameOf(finding.region.place)} was stopped: ${cause} while it ran. Read it again, and decide anew with what you find.`;
+  const message = `The write to ${nameOf(finding.region.place)} was stopped: ${cause} while ${during}. Read it again, and decide anew with what you find.`;
   return withChange(refusal('stale_read', message), finding);
 }
 

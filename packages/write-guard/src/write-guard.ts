@@ -112,14 +112,14 @@ export class WriteGuard {
     return actor ? new Hold(this.#parts, actor, options) : incompleteIdentity();
   }
 
-  /** Without a target, the read may show anything. It renews the leases that cover its target. */
-  beginRead(request: Partial<WriteRequest>): Reading | undefined {
+  /** Without a target, the read may show anything. By default it renews the leases that cover its target. */
+  beginRead(request: Partial<WriteRequest>, renews = true): Reading | undefined {
     const { revisions, table, view } = this.#parts;
     const actor = actorOf(request);
     if (!actor) return undefined;
     view.tree.flush?.();
     const regions = request.target === undefined ? undefined : usableRegionsOf(request.target);
-    for (const region of table.index.of(actor).size > 0 ? (regions ?? []) : [])
+    for (const region of renews && table.index.of(actor).size > 0 ? (regions ?? []) : [])
       table.touch(actor, view.locate(region));
     return revisions.beginRead(actor, regions);
   }

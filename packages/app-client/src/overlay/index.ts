@@ -34,6 +34,8 @@ const mounted = new Map<string, () => void>();
  */
 export function mountOverlay(app: AppClient, options: OverlayOptions = {}): () => void {
   checkOptions(options);
+  assertChoice('corner', options.corner, ['bottom-right', 'bottom-left', 'top-right', 'top-left']);
+  assertChoice('theme', options.theme, ['light', 'dark']);
   const oversight = oversee(app);
   if (typeof document === 'undefined') return () => {};
   mounted.get(app.name)?.();
@@ -49,7 +51,12 @@ export function mountOverlay(app: AppClient, options: OverlayOptions = {}): () =
   const panel = new Panel(oversight, options.open);
   const prompt = new PromptCard(goBack);
   const corner = (options.corner ?? '').replace('-', ' ');
-  const layer = element('div', `layer ${corner}`, outlines.element, panel.element, prompt.element);
+  const layer = element(
+    'div',
+    `layer ${corner}`,
+    outlines.element,
+    element('div', 'dock', panel.element, prompt.element),
+  );
   layer.style.colorScheme = options.theme ?? '';
   // The top layer is above every z-index, and outside any transform of the page.
   layer.popover = 'manual';
@@ -100,6 +107,11 @@ export function mountOverlay(app: AppClient, options: OverlayOptions = {}): () =
   mounted.set(app.name, unmount);
   draw();
   return unmount;
+}
+
+function assertChoice<Choice>(name: string, given: Choice | undefined, choices: Choice[]): void {
+  if (given === undefined || choices.includes(given)) return;
+  throw new TypeError(`The overlay's "${name}" is one of ${choices.join(', ')}, or left out.`);
 }
 
 /** A constructed sheet needs no exception in the page's Content-Security-Policy. */

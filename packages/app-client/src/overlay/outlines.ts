@@ -1,8 +1,7 @@
-import { writerKey, type HeldLock, type TargetPart } from '@cohabit/envelope-protocol';
+import { writerKey, writerName, type HeldLock, type TargetPart } from '@cohabit/envelope-protocol';
 import type { OversightState } from '../oversight/state.js';
 import { element, setText, tint } from './dom.js';
 import { clipped, clippersOf, viewport, type Box } from './geometry.js';
-import { nameOf } from './words.js';
 
 /** Gives `'page'` for the whole app. */
 export type Locate = (target: TargetPart) => Element | 'page' | null | undefined;
@@ -52,7 +51,7 @@ export class Outlines {
         this.#marks.set(key, { lock, name, hue });
       }
     };
-    for (const writer of writers) mark(writer.locks, nameOf(writer), writer.hue);
+    for (const writer of writers) mark(writer.locks, writerName(writer), writer.hue);
     mark(personsLocks, 'You', PERSON_HUE);
     for (const key of gone) {
       this.#marks.delete(key);

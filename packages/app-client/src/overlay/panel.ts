@@ -7,8 +7,6 @@ import { WriterRow } from './writer-row.js';
 
 const MAX_ROWS = 30;
 const MAX_DOTS = 5;
-/** Rows keep their places this long after the pointer moved, so that a click meets what it aimed at. */
-const STEADY_MS = 1000;
 
 /** A bar that is always there, and the list of writers that opens from it. */
 export class Panel {
@@ -27,7 +25,7 @@ export class Panel {
   #isOpen = false;
   /** Until the person has opened or closed it, it opens when the first writer comes. */
   #opensByItself: boolean;
-  #steadyTimer: ReturnType<typeof setTimeout> | undefined;
+  #isPointedAt = false;
 
   constructor(oversight: Oversight, open: boolean | undefined) {
     this.#oversight = oversight;
@@ -36,9 +34,10 @@ export class Panel {
     this.toggle.append(element('span', 'dots', ...this.#dots), this.#title, element('i', 'arrow'));
     this.toggle.ariaKeyShortcuts = 'F8';
     const bar = element('div', 'bar', this.toggle, this.#pauseAll);
-    this.element = element('section', 'panel', bar, this.#held, this.#body);
+    this.element = element('section', 'panel', bar, this.#body, this.#held);
     this.element.ariaLabel = 'Agents in this app';
-    this.element.addEventListener('pointermove', () => this.#holdSteady());
+    this.element.addEventListener('pointerenter', () => this.#notePointer(true));
+    this.element.addEventListener('pointerleave', () => this.#notePointer(false));
     this.open(open ?? false);
     this.#opensByItself = open === undefined;
   }
@@ -75,15 +74,22 @@ export class Panel {
   }
 
   #drawRows(writers: readonly WriterState[], areAllPaused: boolean): void {
-    if (this.#steadyTimer === undefined) this.#arrange(writers.slice(0, MAX_ROWS));
-    for (const writer of writers) this.#rows.get(writerKey(writer))?.draw(writer, areAllPaused);
+    const byKey = new Map(writers.map((writer) => [writerKey(writer), writer]));
+    // Under the pointer, rows are only added at the far end, so that a click meets what it aimed at.
+    const keys = new Set([...(this.#isPointedAt ? this.#rows.keys() : []), ...byKey.keys()]);
+    const rows = [...keys].slice(0, MAX_ROWS).flatMap((key): [string, WriterRow][] => {
+      const writer = byKey.get(key);
+      const row = this.#rows.get(key) ?? (writer && new WriterRow(this.#oversight, writer));
+      if (writer) row?.draw(writer, areAllPaused);
+      else row?.drawAsGone();
+      return row ? [[key, row]] : [];
+    });
+    this.#arrange(new Map(rows));
   }
 
-  #arrange(writers: readonly WriterState[]): void {
+  #arrange(rows: Map<string, WriterRow>): void {
     const earlier = this.#rows;
-    const rowOf = (writer: WriterState): WriterRow =>
-      earlier.get(writerKey(writer)) ?? new WriterRow(this.#oversight, writer);
-    this.#rows = new Map(writers.map((writer) => [writerKey(writer), rowOf(writer)]));
+    this.#rows = rows;
     for (const [key, { element: row }] of earlier) {
       if (this.#rows.has(key)) continue;
       if (hasFocus(row)) this.toggle.focus();
@@ -98,12 +104,9 @@ export class Panel {
     }
   }
 
-  #holdSteady(): void {
-    clearTimeout(this.#steadyTimer);
-    this.#steadyTimer = setTimeout(() => {
-      this.#steadyTimer = undefined;
-      this.draw(this.#oversight.state());
-    }, STEADY_MS);
+  #notePointer(isInside: boolean): void {
+    this.#isPointedAt = isInside;
+    this.draw(this.#oversight.state());
   }
 
   #togglePause(): void {

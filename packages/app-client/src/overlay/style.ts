@@ -31,17 +31,16 @@ export const STYLE = `
 }
 :is(.note, .id, .footnote):empty { display: none; }
 
+.dock { position: absolute; inset: 12px; display: flex; flex-direction: column-reverse; align-items: end; justify-content: space-between; gap: 10px; }
+.left .dock { align-items: start; }
 .panel, .prompt {
-  position: absolute; max-width: calc(100% - 24px); border: 1px solid var(--line); border-radius: 14px;
+  display: flex; max-width: 100%; overflow: hidden; border: 1px solid var(--line); border-radius: 14px;
   background: var(--surface); box-shadow: 0 10px 32px #0000001f, 0 1px 3px #00000014; pointer-events: auto;
 }
-.panel {
-  right: 12px; bottom: 12px; display: flex; flex-direction: column-reverse;
-  max-height: min(100% - 24px, 560px); overflow: hidden;
-}
-.panel.open { width: 328px; }
-.left :is(.panel, .prompt) { right: auto; left: 12px; }
-.top .panel { top: 12px; bottom: auto; flex-direction: column; }
+.panel { flex-shrink: 1000; min-height: min-content; max-height: 560px; }
+.panel.open { width: 328px; min-height: 52px; }
+.panel, .body, .writers { display: flex; flex-direction: column-reverse; }
+.top :is(.dock, .panel, .body, .writers) { flex-direction: column; }
 .bar, .held { display: flex; flex: none; align-items: center; gap: 8px; padding: 6px 8px 6px 6px; }
 .held { --hue: 155; max-width: 328px; padding-left: 14px; background: var(--sunken); }
 .held span { flex: 1; }
@@ -67,16 +66,16 @@ button.danger { border-color: var(--bad); background: var(--bad); color: var(--s
 .dots .dot { width: 14px; height: 14px; margin-right: -4px; border: 2px solid var(--surface); }
 
 .writer { padding: 11px 14px 12px; }
-.writer + .writer { border-top: 1px solid var(--line); }
+.writer:not(:last-child) { box-shadow: 0 -1px var(--line); }
+.top .writer:not(:last-child) { box-shadow: 0 1px var(--line); }
 header { display: flex; align-items: center; gap: 7px; }
-header .name, header .id { flex: 0 1 auto; max-width: 45%; }
-.id, .status, .summary, .footnote, .more, .wish, .rest, dt, .read { color: var(--faint); }
-.id, .status, .actions, .message, .more, dl { font-size: 12px; }
-.status { flex: 1 1 40px; text-align: right; }
+header .id { flex: 0 2 auto; min-width: 24px; }
+.id, .status, .summary, .footnote, .hint, .wish, dt, .read { color: var(--faint); }
+.id, .status, .deeds, .hint, dl { font-size: 12px; }
+.status { flex: 1 0 48px; text-align: right; }
 .gone .dot { background: none; box-shadow: inset 0 0 0 2px var(--tint); }
-.actions { min-height: 54px; margin: 5px 0 7px 17px; list-style: none; }
-.gone .actions { min-height: 0; }
-.actions li { display: flex; gap: 6px; line-height: 18px; }
+.deeds { position: relative; height: 54px; margin: 5px 0 7px 17px; }
+.deeds li { display: flex; gap: 6px; line-height: 18px; }
 .method { flex: none; max-width: 55%; }
 .summary { flex: 1; }
 .outcome { flex: none; color: var(--bad); font-weight: 500; }
@@ -84,23 +83,22 @@ header .name, header .id { flex: 0 1 auto; max-width: 45%; }
 .buttons { display: flex; flex-wrap: wrap; gap: 5px; margin-left: 17px; }
 .buttons button { padding-inline: 8px; }
 .buttons :is(:first-child, :last-child) { min-width: 66px; }
-.message { max-height: 72px; margin-left: 17px; overflow: hidden; overflow-wrap: anywhere; }
-.message:not(:empty) { margin-top: 7px; }
+.message:not(:empty) { position: absolute; inset: 0; overflow: auto; background: var(--surface); line-height: 18px; overflow-wrap: anywhere; }
 .footnote { padding: 14px; }
 
-.prompt { top: 12px; right: 12px; width: 328px; border: 2px solid var(--tint); }
-.top .prompt { top: auto; bottom: 12px; }
-.question { padding: 12px 13px 0; }
+.prompt { flex-direction: column; width: 328px; max-height: 480px; border: 2px solid var(--tint); }
+.question { padding: 12px 13px 2px; overflow: auto; overscroll-behavior: contain; overflow-wrap: anywhere; scrollbar-width: thin; outline-offset: -2px !important; }
 .wish { flex: none; }
-.calls { max-height: 45vh; margin-top: 6px; overflow: auto; list-style: none; overflow-wrap: anywhere; scrollbar-width: thin; }
-.calls li + li, .rest { margin-top: 12px; }
-.calls p { font-size: 15px; font-weight: 600; }
-dl { display: grid; grid-template-columns: fit-content(40%) 1fr; gap: 2px 12px; margin-top: 8px; padding: 8px 10px; border-radius: 8px; background: var(--sunken); }
+.step, .question > details { margin-top: 8px; }
+.heading { font-size: 15px; font-weight: 600; }
+summary { color: var(--warn); font: 500 12px/1.6 Inter, system-ui, sans-serif; cursor: pointer; }
+dl { margin-top: 6px; padding: 7px 10px; border-radius: 8px; background: var(--sunken); }
 dl:empty { display: none; }
+.field { display: grid; grid-template-columns: 30% 1fr; gap: 10px; padding: 1px 0; }
 dd { min-width: 0; font-family: ui-monospace, monospace; }
 footer { display: flex; align-items: center; gap: 8px; padding: 12px 13px; }
 footer button { padding: 6px 14px; font-size: 13px; }
-.more { flex: 1; }
+.hint { flex: 1; }
 
 @media (pointer: coarse) { button { min-height: 36px; } }
 @media (max-width: 480px) { .prompt { width: 100%; } .panel.open { width: 100%; max-height: 55%; } .open .held { max-width: none; } }

@@ -6,7 +6,7 @@ import type { UndoReport, WriterName } from '../oversight/state.js';
 
 const OUTCOMES = new Map([
   ['ok', ''],
-  ['running', 'working'],
+  ['running', 'under way'],
   ['asking', 'asks you'],
   ['conflict', 'blocked'],
   ['deadlock', 'blocked'],
@@ -18,6 +18,11 @@ const OUTCOMES = new Map([
   ['cancelled', 'cancelled'],
   ['timeout', 'timed out'],
 ]);
+
+const REST = {
+  not_undoable: ' Its earlier changes cannot be undone.',
+  running: ' One of its writes is still running.',
+};
 
 export function outcomeWords(outcome: string): string {
   return OUTCOMES.get(outcome) ?? 'failed';
@@ -45,9 +50,9 @@ export function targetWords(targets: readonly TargetPart[]): string {
   return listed(targets.slice(0, 3).map(targetName)) + more;
 }
 
-export function undoWords({ undone, kept }: UndoReport): string {
-  const rest = kept > 0 ? ` Kept ${counted(kept, 'step')} that someone has changed since.` : '';
-  return `Undid ${counted(undone, 'step')}.${rest}`;
+export function undoWords({ undone, kept, rest }: UndoReport): string {
+  const changed = kept > 0 ? ` Kept ${counted(kept, 'step')} that someone has changed since.` : '';
+  return `Undid ${counted(undone, 'step')}.${changed}${rest ? REST[rest] : ''}`;
 }
 
 export function undoFailureWords(error: unknown): string {

@@ -5,7 +5,7 @@ import { idBehind, methodWords, nameOf, outcomeWords, targetWords } from './word
 import { undoFailureWords, undoWords } from './words.js';
 
 const ACTIONS_SHOWN = 3;
-const MESSAGE_MS = 8000;
+const MESSAGE_MS = 6000;
 
 /** One writer in the panel: what it holds and did, and the person's brakes on it. */
 export class WriterRow {
@@ -33,9 +33,13 @@ export class WriterRow {
       'div',
       'writer',
       element('header', '', element('i', 'dot'), this.#name, this.#id, this.#status),
-      element('ol', 'actions', ...this.#actions.map(({ line }) => line)),
+      element(
+        'div',
+        'deeds',
+        element('ol', '', ...this.#actions.map(({ line }) => line)),
+        this.#message,
+      ),
       element('div', 'buttons', this.#pause, this.#takeOver, this.#undo, this.#undoAll),
-      this.#message,
     );
     this.element.role = 'group';
     this.#message.role = 'status';
@@ -50,7 +54,8 @@ export class WriterRow {
     tint(this.element, writer.hue);
     setText(this.#name, nameOf(writer));
     setText(this.#id, idBehind(writer));
-    this.element.ariaLabel = `${this.#name.textContent} ${this.#id.textContent}`.trim();
+    this.#name.title = this.element.ariaLabel =
+      `${this.#name.textContent} ${this.#id.textContent}`.trim();
     this.element.classList.toggle('gone', hasLeft);
     const holds = locks.length > 0 && `holds ${targetWords(locks.map(({ target }) => target))}`;
     const standing = [
@@ -67,10 +72,15 @@ export class WriterRow {
     enable(this.#takeOver, locks.length > 0);
     for (const undo of [this.#undo, this.#undoAll]) enable(undo, undoSteps > 0);
     const nextUndo = [...new Set(undoable.at(-1))].map(methodWords).join(', ');
-    this.#undo.title = nextUndo && `Undo ${nextUndo}`;
+    this.#undo.title = nextUndo ? `Undo ${nextUndo}` : 'It has done nothing that can be undone';
     const isAsking = this.#isAsking && undoSteps > 0;
     setText(this.#undoAll, isAsking ? `Undo ${undoSteps}?` : 'Undo all');
     this.#undoAll.classList.toggle('danger', isAsking);
+  }
+
+  /** For a writer that is no longer listed, while its row must stay. */
+  drawAsGone(): void {
+    this.draw({ ...this.#writer, hasLeft: true, isPaused: false, locks: [], undoable: [] }, false);
   }
 
   #togglePause(): void {

@@ -1,6 +1,5 @@
 import {
   BUILT_IN_READS,
-  CLAIM,
   CohabitError,
   excerpt,
   FORCE_RELEASE,
@@ -11,11 +10,10 @@ import {
 import type { AskedCall, Overseer } from '../overseer.js';
 import { UNSTAMPED, type Request } from '../request.js';
 import type { RunningCall } from '../running-call.js';
-import { Roster, type Member } from './roster.js';
+import { noteAction, Roster, type Member } from './roster.js';
 import type { Action, Prompt } from './state.js';
 import { summaryOf } from './summary.js';
 
-const MAX_ACTIONS = 5;
 const STOP_WAIT_MS = 2000;
 
 /** Letting go is never harmful. */
@@ -46,14 +44,14 @@ export class Attendant implements Overseer {
       outcome: 'running',
       at: Date.now(),
     };
-    if (name !== RELEASE)
-      member.actions = [action, ...member.actions.filter(isWorthKeeping)].slice(0, MAX_ACTIONS);
+    if (name !== RELEASE) noteAction(member, action);
+    call.isPaused = this.isPaused || member.isPaused;
     const isHeldToPause = !isRead && !ALLOWED_WHEN_PAUSED.has(name);
     if (isHeldToPause) {
       member.hasWritten = true;
       member.runningWrites.set(call, undefined);
       this.#actions.set(call, action);
-      if (this.isPaused || member.isPaused) call.abort(paused(call));
+      if (call.isPaused) call.abort(paused(call));
     }
     this.#onChange();
     try {
@@ -109,11 +107,6 @@ export class Attendant implements Overseer {
   #memberOf({ context, options }: Request): Member {
     return this.roster.arrive(matches(Writer, context) ? context : UNSTAMPED, options.label);
   }
-}
-
-/** Reads and claims are many, and must not push out what a writer changed. */
-function isWorthKeeping({ isRead, method, outcome }: Action): boolean {
-  return !isRead && !(method === CLAIM && outcome === 'ok');
 }
 
 function paused({ hasStarted }: RunningCall): CohabitError {

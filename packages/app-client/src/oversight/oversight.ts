@@ -1,6 +1,7 @@
 import {
   CohabitError,
   matches,
+  UNDO,
   Writer,
   writerKey,
   type HeldLock,
@@ -8,9 +9,10 @@ import {
 } from '@cohabit/envelope-protocol';
 import { PERSON } from '@cohabit/write-guard';
 import type { AppClient } from '../app-client.js';
+import type { UndoableWork } from '../coordinator.js';
 import { Attendant } from './attendant.js';
 import { Notifier } from './notifier.js';
-import type { Member } from './roster.js';
+import { noteAction, type Member } from './roster.js';
 import type { OversightState, Prompt, UndoReport, WriterState } from './state.js';
 
 const ofApp = new WeakMap<AppClient, Oversight>();
@@ -55,18 +57,20 @@ export class Oversight {
   };
 
   /** Refuses the writes of one writer, or of all, and stops those that are under way. */
-  readonly pause = (writer?: Writer): void => {
+  readonly pause = (...writer: [] | [Writer]): void => {
     const attendant = this.#attendant;
-    const members = writer ? [this.#memberOf(writer)] : attendant.roster.all();
-    if (writer) members.forEach((member) => attendant.roster.pause(member));
+    // By the number of arguments, so that a writer that was not found does not mean all.
+    const [member] = writer.map((each) => this.#memberOf(each));
+    if (member) attendant.roster.pause(member);
     else attendant.isPaused = true;
-    for (const member of members) attendant.stopWritesOf(member);
+    for (const each of member ? [member] : attendant.roster.all()) attendant.stopWritesOf(each);
     this.#changed();
   };
 
   /** Ends that same pause. A writer that was paused by itself stays so when all are resumed. */
-  readonly resume = (writer?: Writer): void => {
-    if (writer) this.#attendant.roster.resume(this.#memberOf(writer));
+  readonly resume = (...writer: [] | [Writer]): void => {
+    const [member] = writer.map((each) => this.#memberOf(each));
+    if (member) this.#attendant.roster.resume(member);
     else this.#attendant.isPaused = false;
     this.#changed();
   };
@@ -90,7 +94,9 @@ export class Oversight {
 
   /** Takes back a writer's last step. Rejects as `app.undo` does. */
   readonly undoLast = async (writer: Writer): Promise<void> => {
-    await this.#app.undo(writer).finally(() => this.#changed());
+    const member = this.#memberOf(writer);
+    await this.#app.undo(member);
+    this.#noteUndo(member, 1);
   };
 
   /**
@@ -102,20 +108,21 @@ export class Oversight {
     if (!member.hasLeft) this.pause(member);
     await this.#attendant.writesEnded(member);
     const key = writerKey(member);
-    const stepsLeft = (): number =>
-      this.#app.undoable().find((work) => writerKey(work) === key)?.steps.length ?? 0;
-    const steps = stepsLeft();
+    const workLeft = (): UndoableWork | undefined =>
+      this.#app.undoable().find((work) => writerKey(work) === key);
+    const { steps: { length: steps } = [], hasOlder } = workLeft() ?? {};
     let undone = 0;
     try {
       for (let left = steps; left > 0 && undone < steps; undone++)
         ({ remaining: left } = await this.#app.undo(member, { skip: true }));
     } catch (error) {
       // With no step left, the last ones were all skipped.
-      if (!(error instanceof CohabitError) || stepsLeft() > 0) throw error;
+      if (!(error instanceof CohabitError) || workLeft()) throw error;
     } finally {
-      this.#changed();
+      this.#noteUndo(member, undone);
     }
-    return { undone, kept: steps - undone };
+    const rest = member.runningWrites.size > 0 ? 'running' : hasOlder ? 'not_undoable' : undefined;
+    return { undone, kept: steps - undone, rest };
   };
 
   /** Asks the person before writes with `confirm`, in place of the overlay. Returns what ends that. */
@@ -127,6 +134,13 @@ export class Oversight {
     attendant.prompts = asFallback ? [own, ...attendant.prompts] : [...attendant.prompts, own];
     return () => void (attendant.prompts = attendant.prompts.filter((each) => each !== own));
   };
+
+  #noteUndo(member: Member, steps: number): void {
+    const summary = `by the person${steps > 1 ? `, ${steps} steps` : ''}`;
+    if (steps > 0)
+      noteAction(member, { method: UNDO, summary, isRead: false, outcome: 'ok', at: Date.now() });
+    this.#changed();
+  }
 
   #memberOf(writer: Writer): Member {
     const member = matches(Writer, writer) && this.#attendant.roster.find(writer);

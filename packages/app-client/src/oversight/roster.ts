@@ -1,10 +1,11 @@
-import { keepNewest, writerKey, type Writer } from '@cohabit/envelope-protocol';
+import { CLAIM, keepNewest, writerKey, type Writer } from '@cohabit/envelope-protocol';
 import type { RunningCall } from '../running-call.js';
 import type { Action, WriterName } from './state.js';
 
 /** In OKLCH, ordered so that neighbours differ most. Green is left to the person. */
 const HUES = [295, 50, 230, 355, 90, 195, 325, 20];
 const MAX_DEPARTED = 100;
+const MAX_ACTIONS = 5;
 
 export interface Member extends WriterName {
   hasLeft: boolean;
@@ -13,6 +14,14 @@ export interface Member extends WriterName {
   actions: Action[];
   /** Each with its answer, once it has been dispatched. */
   readonly runningWrites: Map<RunningCall, Promise<unknown> | undefined>;
+}
+
+/** Reads and claims are many, and must not push out what a writer changed. */
+export function noteAction(member: Member, action: Action): void {
+  const kept = member.actions.filter(
+    ({ isRead, method, outcome }) => !isRead && !(method === CLAIM && outcome === 'ok'),
+  );
+  member.actions = [action, ...kept].slice(0, MAX_ACTIONS);
 }
 
 /** The writers that have called the app, and the last of those that wrote and left. */

@@ -59,4 +59,6 @@ export interface UndoReport {
   undone: number;
   /** Steps that were left in effect, because someone else has changed the same thing since. */
   kept: number;
+  /** Why more of its work may be in effect: earlier writes have no undo, or one has not stopped. */
+  rest: 'not_undoable' | 'running' | undefined;
 }

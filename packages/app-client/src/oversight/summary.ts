@@ -4,7 +4,7 @@ const MAX_VALUES = 4;
 const MAX_VALUE_LENGTH = 60;
 const MAX_DEPTH = 3;
 
-/** The first few plain values in params. Its cost does not grow with their size. */
+/** The first few plain values in params. */
 export function summaryOf(params: unknown): string {
   const values: string[] = [];
   const gather = (value: unknown, depth: number): void => {

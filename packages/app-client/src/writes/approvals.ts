@@ -3,6 +3,7 @@ import type { Clock } from '@cohabit/write-guard';
 import type { AppLimits } from '../limits.js';
 import type { AskedCall, Overseer } from '../overseer.js';
 import type { Request } from '../request.js';
+import type { RunningCall } from '../running-call.js';
 import type { Write } from './transaction.js';
 
 const WAITING = 'Waiting for the person in the app to allow this.';
@@ -71,8 +72,11 @@ export class Approvals {
         cancelTimer = clock.after(Math.min(leftMs, PROGRESS_EVERY_MS), remind, true);
       };
       signal.addEventListener('abort', () => cancelTimer?.());
-      if (call.abortedBy) return reject(call.abortedBy);
-      call.signal.addEventListener('abort', () => reject(call.abortedBy), { signal });
+      for (let each: RunningCall | undefined = call; each; each = each.outer) {
+        const aborting = each.signal;
+        if (aborting.aborted) return reject(aborting.reason);
+        aborting.addEventListener('abort', () => reject(aborting.reason), { signal });
+      }
       remind();
     });
   }
@@ -88,8 +92,10 @@ export class Approvals {
 function asAsked({ name, method: { confirm }, params }: Write): AskedCall {
   const asked: AskedCall = { method: name, params, message: undefined, needsConsent: !!confirm };
   try {
-    const message: unknown = typeof confirm === 'function' && confirm(params);
+    const message: unknown = typeof confirm === 'function' ? confirm(params) : confirm;
     if (typeof message === 'string') asked.message = message;
+    // A rejection that nobody hears would end a Node app.
+    else if (message instanceof Promise) message.catch(() => {});
   } catch {
     // An earlier step of the transaction may be about to create what it looks up.
   }

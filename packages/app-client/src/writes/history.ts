@@ -22,6 +22,10 @@ export class Stacks {
     this.#limits = limits;
   }
 
+  get hasFloor(): boolean {
+    return this.#floor !== undefined;
+  }
+
   /** Throws the error that says why there is none. */
   toUndo(): Entry {
     const entry = this.done.at(-1);

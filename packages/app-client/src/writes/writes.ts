@@ -15,8 +15,8 @@ import { checkedParams } from '../params.js';
 import { granted } from '../refusal.js';
 import { failureOf, type Request } from '../request.js';
 import { RunningCall } from '../running-call.js';
-import { targetOf } from '../targets.js';
 import { needsApproval, type Approvals } from './approvals.js';
+import { askFirst } from './consent.js';
 import { explained, throwIfRefused } from './failure.js';
 import { dispose, type Entry, type History } from './history.js';
 import { Transaction, type Write } from './transaction.js';
@@ -57,7 +57,7 @@ export class Writes {
     redoes?: Entry,
   ): Promise<unknown[]> {
     const { writer, hold } = request;
-    if (!redoes && needsApproval(writes)) await this.#askFirst(writes, request);
+    if (!redoes && needsApproval(writes)) await askFirst(writes, request, this.#approvals);
     const transaction = new Transaction(hold, request);
     const { steps } = transaction;
     try {
@@ -119,21 +119,12 @@ export class Writes {
     }));
     const writes = await this.#checked(calls, request);
     if (needsApproval(writes)) {
-      await this.#askFirst(writes, request);
+      await askFirst(writes, request, this.#approvals);
       throwIfRefused(await hold.revisit(edits, 'redo'));
     }
     const results = await this.perform(writes, request, entry);
     const remaining = this.#history.peek(writer).undone.length;
     return { redone: calls.map(({ method }) => method), results, remaining };
-  }
-
-  /** The person is not asked about what would be refused now, and nobody is locked out while they think. */
-  async #askFirst(writes: readonly Write[], request: HeldRequest): Promise<void> {
-    const { hold } = request;
-    for (const { name, method, params } of writes.slice(0, 1))
-      throwIfRefused(await hold.lock(() => targetOf(name, method.target, params)));
-    throwIfRefused(hold.standBack());
-    await this.#approvals.obtain(writes, request);
   }
 
   /** Refuses at the start whatever can be known to fail. */

@@ -2,7 +2,13 @@ import {
   CLOSE_DROPPED,
   CLOSE_REFUSED,
   CohabitError,
+  excerpt,
+  FORCE_RELEASE,
+  ForceReleaseParams,
+  matches,
+  MAX_NAME_LENGTH,
   REVOKED,
+  type JsonRpcCall,
   type AdminMethod,
   type AdminOutcome,
   type AdminParams,
@@ -52,9 +58,7 @@ export const ACTIONS: Actions = {
     const { space, commons } = admin;
     const { revocations } = commons;
     const sanction = sanctionOn(id, admin, revocations);
-    // The name of an app without a token proves nothing, and so is nothing to revoke.
-    const apps = [...space.apps.values()].filter((app) => app.nameIsFromToken && app.name === id);
-    const peers = [...space.sessionsOf(id), ...apps.flatMap(({ sockets }) => sockets)];
+    const peers = space.tokenHolders().filter(({ grant }) => grant.subject === id);
     report(admin, 'revoke', id);
     for (const peer of peers) peer.expel(CLOSE_REFUSED, REVOKED);
     const changed = revocations.add(space.name, sanction);
@@ -79,9 +83,17 @@ export const ACTIONS: Actions = {
   },
 };
 
+/** The app carries this out, and only the params say whom it concerns. */
+export function reportForcing(admin: AgentSession, { method, params }: JsonRpcCall): void {
+  if (method !== FORCE_RELEASE || admin.grant.readOnly || !matches(ForceReleaseParams, params))
+    return;
+  report(admin, 'force_release', excerpt(params.agentId, MAX_NAME_LENGTH));
+}
+
 function status({ space, commons }: AgentSession): BridgeStatus {
   const agents = [...space.agents.values()].slice(0, MAX_LISTED);
   const apps = [...space.apps.values()].slice(0, MAX_LISTED);
+  const revoked = commons.revocations.list(space.name);
   return {
     space: space.name,
     agents: agents.map(({ writer, author, grant, connectedAt, calls }) => ({
@@ -98,16 +110,16 @@ function status({ space, commons }: AgentSession): BridgeStatus {
       connectedAt,
       isResponsive: !socket?.pulse.isStalled,
     })),
-    totals: { agents: space.agents.size, apps: space.apps.size },
-    paused: commons.pauses.list(space.name),
-    revoked: commons.revocations.list(space.name),
+    totals: { agents: space.agents.size, apps: space.apps.size, revoked: revoked.length },
+    paused: commons.pauses.list(space.name).slice(-MAX_LISTED),
+    revoked: revoked.slice(-MAX_LISTED),
   };
 }
 
 function sanctionOn(
   id: string,
   { agentId, space, commons }: AgentSession,
-  existing: { count(space: string): number },
+  existing: { list(space: string): readonly Sanction[] },
 ): Sanction {
   if (id === agentId) {
     const message =
@@ -115,7 +127,8 @@ function sanctionOn(
     throw new CohabitError('invalid_params', message);
   }
   const { maxSanctions } = commons.limits;
-  if (existing.count(space.name) >= maxSanctions) {
+  const others = existing.list(space.name);
+  if (others.length >= maxSanctions && !others.some((other) => other.id === id)) {
     const message = `This space has its limit of ${maxSanctions} such ids, so nothing was done. Lift or resume some, or raise maxSanctions.`;
     throw new CohabitError('overloaded', message);
   }
@@ -124,7 +137,7 @@ function sanctionOn(
 
 function report(
   { commons, space, writer }: AgentSession,
-  action: Exclude<AdminMethod, 'status'>,
+  action: Exclude<AdminMethod, 'status'> | 'force_release',
   subject: string,
 ): void {
   commons.records.event({ type: 'admin', space: space.name, ...writer, action, subject });

@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
-import { statSync, writeFileSync } from 'node:fs';
-import { join, resolve } from 'node:path';
+import { mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { statSync, utimesSync, writeFileSync } from 'node:fs';
+import { basename, join, resolve } from 'node:path';
 import { Sanction } from '@cohabit/envelope-protocol';
 
 const FORMAT_VERSION = 1;
@@ -13,6 +13,10 @@ const FILE_NAME = /^[\da-f]{32}\.json$/;
  */
 export class RevocationFolder {
   readonly path: string;
+  readonly #listings = new Map<
+    string,
+    { changedAt: number; byName: Map<string, Sanction>; sorted: Sanction[] }
+  >();
 
   constructor(path: string) {
     this.path = resolve(path);
@@ -20,22 +24,28 @@ export class RevocationFolder {
 
   /** Throws when it cannot tell. */
   has(space: string, id: string): boolean {
-    return statSync(this.#fileOf(space, id), { throwIfNoEntry: false }) !== undefined;
+    return changeTimeOf(this.#fileOf(space, id)) !== undefined;
   }
 
-  list(space: string): Sanction[] {
-    return this.#namesIn(space).map((name) => {
-      const file = join(this.#folderOf(space), name);
-      try {
-        return Sanction.parse(JSON.parse(new TextDecoder().decode(readFileSync(file))));
-      } catch {
-        return { id: `(damaged: ${name})` };
-      }
-    });
+  /** Oldest first. A console asks every second, so only what is new is read. */
+  list(space: string): readonly Sanction[] {
+    const folder = this.#folderOf(space);
+    const changedAt = changeTimeOf(folder);
+    if (changedAt === undefined) return [];
+    const known = this.#listings.get(space);
+    if (known?.changedAt === changedAt) return known.sorted;
+    const names = readdirSync(folder).filter((name) => FILE_NAME.test(name));
+    const byName = new Map(
+      names.map((name) => [name, known?.byName.get(name) ?? read(folder, name)]),
+    );
+    const sorted = [...byName.values()].toSorted((one, other) => (one.at ?? 0) - (other.at ?? 0));
+    this.#listings.set(space, { changedAt, byName, sorted });
+    return sorted;
   }
 
-  count(space: string): number {
-    return this.#namesIn(space).length;
+  /** It differs after any process has added one. */
+  get version(): number | undefined {
+    return changeTimeOf(this.path);
   }
 
   /** False if it was there already. */
@@ -44,6 +54,8 @@ export class RevocationFolder {
     mkdirSync(this.#folderOf(space), { recursive: true, mode: 0o700 });
     const text = `${JSON.stringify({ v: FORMAT_VERSION, space, ...sanction })}\n`;
     writeFileSync(this.#fileOf(space, sanction.id), text, { mode: 0o600, flush: true });
+    utimesSync(this.path, new Date(), new Date());
+    this.#outdate(space, sanction.id);
     return true;
   }
 
@@ -51,12 +63,15 @@ export class RevocationFolder {
   delete(space: string, id: string): boolean {
     const wasThere = this.has(space, id);
     rmSync(this.#fileOf(space, id), { force: true });
+    this.#outdate(space, id);
     return wasThere;
   }
 
-  #namesIn(space: string): string[] {
-    const folder = this.#folderOf(space);
-    return existsSync(folder) ? readdirSync(folder).filter((name) => FILE_NAME.test(name)) : [];
+  /** A folder's time is too coarse to show two changes in a row. */
+  #outdate(space: string, id: string): void {
+    const listing = this.#listings.get(space);
+    listing?.byName.delete(basename(this.#fileOf(space, id)));
+    if (listing) listing.changedAt = 0;
   }
 
   #folderOf(space: string): string {
@@ -65,6 +80,24 @@ export class RevocationFolder {
 
   #fileOf(space: string, id: string): string {
     return join(this.#folderOf(space), `${hashOf(id)}.json`);
+  }
+}
+
+/** Undefined for what is not there, as under a home of /dev/null. */
+function changeTimeOf(path: string): number | undefined {
+  try {
+    return statSync(path, { throwIfNoEntry: false })?.mtimeMs;
+  } catch (error) {
+    if (error instanceof Error && 'code' in error && error.code === 'ENOTDIR') return undefined;
+    throw error;
+  }
+}
+
+function read(folder: string, name: string): Sanction {
+  try {
+    return Sanction.parse(JSON.parse(new TextDecoder().decode(readFileSync(join(folder, name)))));
+  } catch {
+    return { id: `(damaged: ${name})` };
   }
 }
 

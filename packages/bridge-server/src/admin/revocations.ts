@@ -9,6 +9,8 @@ import { DEFAULT_SPACE, Refusal, type Grant } from '../grant.js';
 import { RevocationFolder } from './revocation-folder.js';
 import { Sanctions } from './sanctions.js';
 
+const LOOK_EVERY_MS = 1000;
+
 /** The ids whose tokens are refused. Memory holds only those that no folder does. */
 export class Revocations {
   readonly #folder: RevocationFolder | undefined;
@@ -28,25 +30,46 @@ export class Revocations {
     return this.#folder !== undefined;
   }
 
+  /** Throws when it cannot tell. */
+  covers({ space = DEFAULT_SPACE, subject }: Grant): boolean {
+    return this.#unstored.has(space, subject) || (this.#folder?.has(space, subject) ?? false);
+  }
+
   /** Throws a `Refusal`, also when it cannot tell. */
   assertAdmissible(grant: Grant): void {
-    const { space = DEFAULT_SPACE, subject } = grant;
-    let isRevoked: boolean | undefined;
+    let isRevoked: boolean;
     try {
-      isRevoked = this.#unstored.has(space, subject) || this.#folder?.has(space, subject);
+      isRevoked = this.covers(grant);
     } catch {
       throw new Refusal('The Bridge cannot read its revocations. Check their folder.', grant);
     }
     if (isRevoked) throw new Refusal(REVOKED, grant);
   }
 
-  list(space: string): Sanction[] {
-    const all = [...(this.#folder?.list(space) ?? []), ...this.#unstored.list(space)];
-    return all.toSorted((one, other) => (one.at ?? 0) - (other.at ?? 0));
+  /** Calls `onAdded` soon after another process may have revoked an id. Returns what stops that. */
+  follow(onAdded: () => void): () => void {
+    const folder = this.#folder;
+    if (!folder) return () => {};
+    let { version } = folder;
+    const timer = setInterval(() => {
+      try {
+        const current = folder.version;
+        if (current !== version) onAdded();
+        version = current;
+      } catch {
+        // Nobody is admitted while the folder cannot be read, and the next look tries again.
+      }
+    }, LOOK_EVERY_MS).unref();
+    return () => clearInterval(timer);
   }
 
-  count(space: string): number {
-    return (this.#folder?.count(space) ?? 0) + this.#unstored.count(space);
+  list(space: string): Sanction[] {
+    const unstored = this.#unstored.list(space);
+    try {
+      return [...(this.#folder?.list(space) ?? []), ...unstored];
+    } catch (cause) {
+      return [{ id: `(the stored ones cannot be read: ${codeOf(cause)})` }, ...unstored];
+    }
   }
 
   /** It is in force even if this throws. */

@@ -12,10 +12,6 @@ export class Sanctions {
     return [...(this.#bySpace.get(space)?.values() ?? [])];
   }
 
-  count(space: string): number {
-    return this.#bySpace.get(space)?.size ?? 0;
-  }
-
   /** False if it was there already. */
   add(space: string, sanction: Sanction): boolean {
     if (this.has(space, sanction.id)) return false;

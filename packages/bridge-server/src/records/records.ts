@@ -23,6 +23,7 @@ export interface Author extends Writer {
 /** What is kept of a call for its record. */
 export interface CallNote {
   readonly by: Author;
+  readonly label: string | undefined;
   readonly method: string;
   readonly startedAt: number;
   isRecorded: boolean;
@@ -38,7 +39,13 @@ export interface Listeners {
 
 export function noteCall({ author }: AgentSession, method: string): CallNote {
   const name = excerpt(method, MAX_NAME_LENGTH);
-  return { by: author, method: name, startedAt: performance.now(), isRecorded: false };
+  return {
+    by: author,
+    label: author.label,
+    method: name,
+    startedAt: performance.now(),
+    isRecorded: false,
+  };
 }
 
 /** Where all that happens is told: to the counters, the embedder, and the admins of its space. */
@@ -74,7 +81,7 @@ export class Records {
       space: by.space,
       agentId: by.agentId,
       sessionId: by.sessionId,
-      label: by.label,
+      label: note.label,
       app: isFound ? app.name : app,
       appId: isFound ? app.id : undefined,
       method,

@@ -13,7 +13,7 @@ export interface RevokeFlags extends AdminFlags {
 }
 
 interface Register {
-  list(): Promise<Sanction[]>;
+  list(): Promise<readonly Sanction[]>;
   revoke(id: string): Promise<AdminOutcome>;
   lift(id: string): Promise<AdminOutcome>;
   /** Of the peers that are connected. */
@@ -27,17 +27,20 @@ export async function revoke(id: string | undefined, flags: RevokeFlags): Promis
   // A shared Bridge exits when it is idle, and the next one must still refuse.
   const isOffline = isStartable(url) && !hasOwnToken(url) && !(await isListening(url));
   const admin = isOffline ? undefined : await connectAdmin(flags);
-  const register = admin ? atBridge(admin) : onDisk(flags);
+  const register = admin ? atBridge(admin) : onDisk(url, flags);
   try {
     if (id === undefined) return list(await register.list(), flags);
     const outcome = await (flags.lift ? register.lift(id) : register.revoke(id));
     if (flags.json) return printJson({ id, revoked: !flags.lift, ...outcome });
-    printLines([flags.lift ? liftWords(id, outcome) : revokeWords(id, outcome)]);
+    const who =
+      quoted(id) + (flags.space === undefined ? '' : ` in the space ${quoted(flags.space)}`);
+    printLines([flags.lift ? liftWords(who, outcome) : revokeWords(who, outcome, isOffline)]);
     if (flags.lift ? outcome.changed : outcome.connections > 0) return;
     const known = flags.lift
       ? (await register.list()).map((each) => each.id)
       : await register.ids();
     const meant = known.find((other) => other !== id && other.toLowerCase() === id.toLowerCase());
+    if (id === 'list' && !flags.lift) printNote('To list the revoked ids, write --list.');
     if (meant) printNote(`Ids are case-sensitive. Did you mean ${quoted(meant)}?`);
   } finally {
     await admin?.close();
@@ -46,19 +49,27 @@ export async function revoke(id: string | undefined, flags: RevokeFlags): Promis
 
 function atBridge(admin: AdminClient): Register {
   return {
-    list: async () => (await admin.status()).revoked,
+    async list() {
+      const { revoked, totals } = await admin.status();
+      if (totals.revoked > revoked.length) printNote(`These are the newest of ${totals.revoked}.`);
+      return revoked;
+    },
     revoke: (id) => admin.revoke(id),
     lift: (id) => admin.lift(id),
     ids: async () => (await admin.status()).agents.map(({ agentId }) => agentId),
   };
 }
 
-function onDisk({ space = '', agentId: by }: RevokeFlags): Register {
+function onDisk(url: URL, { space = '', agentId: by }: RevokeFlags): Register {
   const folder = new RevocationFolder(revocationsDir());
-  printNote(`No Bridge is running, so this goes by ${folder.path}, as "cohabit serve" does.`);
+  printNote(
+    `No Bridge is running at ${url.origin}, so this goes by ${folder.path}, as each "cohabit serve" of this account does.`,
+  );
   return {
     list: async () => folder.list(space),
     async revoke(id) {
+      if (id === by)
+        throw new UsageError('That is your own id. Act under another, with --agent-id.');
       return {
         changed: folder.add(space, { id, at: Date.now(), by }),
         connections: 0,
@@ -81,15 +92,16 @@ function list(revoked: readonly Sanction[], { json }: RevokeFlags): void {
   printTable(['ID', 'SINCE', 'BY'], rows);
 }
 
-function liftWords(id: string, { changed }: AdminOutcome): string {
-  return changed ? `${quoted(id)} may connect again.` : `${quoted(id)} was not revoked.`;
+function liftWords(who: string, { changed }: AdminOutcome): string {
+  return changed ? `${who} may connect again.` : `${who} was not revoked.`;
 }
 
-function revokeWords(id: string, { changed, connections, isStored }: AdminOutcome): string {
+function revokeWords(who: string, outcome: AdminOutcome, isOffline: boolean): string {
+  const { changed, connections, isStored } = outcome;
   const ended =
     connections > 0
-      ? `Ended ${connections} connection${connections === 1 ? '' : 's'}.`
-      : 'No connection has a token with that id.';
+      ? ` Ended ${connections} connection${connections === 1 ? '' : 's'}.`
+      : ' No connection has a token with that id, and an app in local mode has none.';
   const lasts = isStored ? '' : ' This Bridge has no revocationsDir, so its restart lifts that.';
-  return `${quoted(id)} ${changed ? 'is' : 'was already'} revoked. ${ended}${lasts}`;
+  return `${who} ${changed ? 'is' : 'was already'} revoked.${isOffline ? '' : ended}${lasts}`;
 }

@@ -16,6 +16,6 @@ export function sampleOf(schema: unknown, depth = 0): unknown {
   if (Array.isArray(choices)) return choices[0];
   if (Array.isArray(anyOf)) return sampleOf(anyOf[0], depth + 1);
   if (!isJsonObject(properties)) return BLANKS.get(type) ?? (type === 'object' ? {} : null);
-  const keys: unknown[] = Array.isArray(required) ? required : [];
+  const keys: unknown[] = Array.isArray(required) ? [...new Set(required.map(String))] : [];
   return Object.fromEntries(keys.map((key) => [key, sampleOf(properties[String(key)], depth + 1)]));
 }

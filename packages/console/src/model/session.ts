@@ -59,11 +59,14 @@ export class Session {
     this.draw();
   }
 
-  /** Runs an action, and tells how it went. */
-  async act(action: (admin: AdminClient) => Promise<unknown>, done: string): Promise<void> {
+  /** Runs an action, and tells how it went: `done`, or else what the action gives. */
+  async act(action: (admin: AdminClient) => Promise<unknown>, done?: string): Promise<void> {
     if (!this.#admin) return;
-    const failure = await action(this.#admin).then(() => undefined, messageOf);
-    this.toast = { text: failure ?? done, isError: !!failure, until: Date.now() + TOAST_MS };
+    const told = await action(this.#admin).then(
+      (result) => ({ text: done ?? String(result), isError: false }),
+      (error: unknown) => ({ text: messageOf(error), isError: true }),
+    );
+    this.toast = { ...told, until: Date.now() + TOAST_MS };
     await Promise.all([this.#refreshStatus(), this.app?.refresh()]);
     this.draw();
   }

@@ -60,7 +60,7 @@ function Agent({ session, id, connections, isPaused }: AgentProps): VNode {
     <li>
       <div class="line">
         <Dot of={id} />
-        <Text of={id} as="name" />
+        <Text of={id} as="name wraps" />
         {first?.isAdmin && <span class="tag">admin</span>}
         {first?.readOnly && <span class="tag">read-only</span>}
         {isPaused && <span class="tag warn">paused</span>}
@@ -97,12 +97,15 @@ function Agent({ session, id, connections, isPaused }: AgentProps): VNode {
 
 function revoke(session: Session, id: string): Promise<void> {
   return session.act(async (admin) => {
-    const { isStored } = await admin.revoke(id);
+    const { isStored, connections } = await admin.revoke(id);
     if (!isStored)
       throw new Error(
         `Revoked ${id}, but only until the Bridge restarts: it has no revocationsDir.`,
       );
-  }, `Revoked ${id}.`);
+    return connections > 0
+      ? `Revoked ${id}.`
+      : `Revoked ${id}. No connection has a token with that id, and an app in local mode has none.`;
+  });
 }
 
 export function Revoked({ session, status }: StatusProps): VNode {
@@ -114,7 +117,7 @@ export function Revoked({ session, status }: StatusProps): VNode {
     if (typed.trim()) void revoke(session, typed.trim());
   };
   return (
-    <Card title="Revoked" detail={<span class="faint">{count(status.revoked.length)}</span>}>
+    <Card title="Revoked" detail={<span class="faint">{count(status.totals.revoked)}</span>}>
       {search}
       <ul class="rows">
         {shown.map(({ id, by, at }) => (
@@ -134,7 +137,7 @@ export function Revoked({ session, status }: StatusProps): VNode {
       {rest}
       <form class="line by-id" hidden={session.isReadOnly} onSubmit={submit}>
         <input
-          placeholder="Agent id or app name"
+          placeholder="Id in a token"
           aria-label="Id to revoke"
           value={typed}
           onInput={({ currentTarget }) => setTyped(currentTarget.value)}

@@ -1,4 +1,4 @@
-import { targetName, type AppStatus, type LockTree } from '@cohabit/envelope-protocol';
+import { targetName, writerName, type AppStatus, type LockTree } from '@cohabit/envelope-protocol';
 import type { VNode } from 'preact';
 import { useMemo } from 'preact/hooks';
 import { nested, type LockNode } from '../model/lock-nodes.js';
@@ -64,7 +64,7 @@ function Nodes({
           {waiters.map((waiter) => (
             <div class="line waiter">
               <Dot of={waiter.agentId} />
-              <Text of={nameOf(waiter)} />
+              <Text of={writerName(waiter)} />
               <span class="id">waits, {span(waiter.givesUpInMs)} more</span>
             </div>
           ))}
@@ -82,12 +82,16 @@ function Held({ lock, session, app }: { lock: Lock; session: Session; app: AppSt
     typeof target === 'string' ? '' : 'under' in target ? 'adds' : target.only && 'alone';
   const what = targetName(target);
   const release = (): Promise<void> =>
-    session.act((admin) => admin.forceRelease(app.id, lock), `Freed ${what} from ${agentId}.`);
+    session.act(async (admin) =>
+      (await admin.forceRelease(app.id, lock)) > 0
+        ? `Freed ${what} from ${agentId}.`
+        : `${agentId} no longer held ${what}.`,
+    );
   return (
     <div class="lock">
       <div class="line">
         <Dot of={isPerson ? undefined : agentId} />
-        <Text of={isPerson ? 'The person' : nameOf(lock)} as="name" />
+        <Text of={isPerson ? 'The person' : writerName(lock)} as="name wraps" />
         {scope && <span class="tag">{scope}</span>}
         <span class="id">
           {expiresInMs === null ? (isPerson ? 'took over' : 'writing') : span(expiresInMs)}
@@ -98,8 +102,4 @@ function Held({ lock, session, app }: { lock: Lock; session: Session; app: AppSt
       {expiresInMs !== null && <progress aria-label="Lease" max={leaseMs} value={expiresInMs} />}
     </div>
   );
-}
-
-function nameOf({ agentId, label }: { agentId: string; label?: string }): string {
-  return label && label !== agentId ? `${agentId} (${label})` : agentId;
 }

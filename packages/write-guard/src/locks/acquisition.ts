@@ -49,6 +49,7 @@ export class Acquisition {
   readonly #request: LockRequest;
   #waiter: Waiter | undefined;
   #stoppedBy: Refusal | undefined;
+  #since: number | undefined;
   #isOverdue = false;
   #cancelTimer: (() => void) | undefined;
   #endSleep: (() => void) | undefined;
@@ -148,7 +149,8 @@ export class Acquisition {
 
   #waitFor(blocker: Blocker, regions: readonly Located[]): Refusal | Obstacle {
     const { queue, clock, limits } = this.#parts;
-    const { actor, verb, since = clock.now() } = this.#request;
+    const { actor, verb } = this.#request;
+    const since = (this.#since ??= this.#request.since ?? clock.now());
     const waitMs = Math.min(this.#request.waitMs ?? 0, limits.maxWaitMs);
     const leftMs = since + waitMs - clock.now();
     if (this.#isOverdue || !(waitMs > 0 && leftMs > 0)) {

@@ -1,6 +1,6 @@
 import { PERSON_ACTOR, type Actor } from '../actor.js';
 import { overlap, type Located, type Place, type Region } from '../tree/region.js';
-import { latestByOther, type Trace } from './change-log.js';
+import { latestByOther } from './change-log.js';
 import { accountForUnnamed, type Change, type Footprint } from './footprint.js';
 import type { Finding, Revisions } from './revisions.js';
 import { Run, type RunHooks } from './run.js';
@@ -206,14 +206,8 @@ export class Edit {
   }
 
   #changeIn(regions: readonly Located[]): Finding | undefined {
-    const stampOf = (trace: Trace) =>
-      latestByOther(this.#isReverted ? trace.touches : trace.edits, this.actor);
-    const isLater = (trace: Trace): boolean => (stampOf(trace)?.at ?? 0) > this.#since;
-    for (const region of regions) {
-      const trace = this.#revisions.log.find(region, this.actor, this.#since, isLater);
-      if (trace) return this.#revisions.findingOf(region, trace, stampOf(trace));
-    }
-    return undefined;
+    const kind = this.#isReverted ? 'touches' : 'edits';
+    return this.#revisions.changeSince(this.#since, this.actor, regions, kind);
   }
 
   #extendReach(regions: readonly Region[]): void {

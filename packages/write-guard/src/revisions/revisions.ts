@@ -122,6 +122,22 @@ export class Revisions {
     return undefined;
   }
 
+  /** Someone else's change to one of these, whether or not the writer has seen it. */
+  changeSince(
+    since: number,
+    actor: Actor,
+    regions: readonly Located[],
+    kind: 'touches' | 'edits' = 'touches',
+  ): Finding | undefined {
+    const stampOf = (trace: Trace): Stamp | undefined => latestByOther(trace[kind], actor);
+    const isLater = (trace: Trace): boolean => (stampOf(trace)?.at ?? 0) > since;
+    for (const region of regions) {
+      const trace = this.log.find(region, actor, since, isLater);
+      if (trace) return this.findingOf(region, trace, stampOf(trace));
+    }
+    return undefined;
+  }
+
   findingOf(region: Region, trace: Trace, stamp: Stamp | undefined): Finding {
     return stamp?.actor && trace !== this.log.forgotten
       ? { region, cause: 'changed', by: stamp.actor, node: trace }
