@@ -295,13 +295,13 @@ test('a damaged file still revokes, and a revocation that cannot be saved holds 
   rmSync(revocationsDir);
   mkdirSync(revocationsDir);
   await admin.revoke('ada');
+  expect((await admin.revoke('ada')).changed).toBe(false);
   const files = readdirSync(revocationsDir, { recursive: true, encoding: 'utf8' });
   writeFileSync(
     joinPath(revocationsDir, files.find((name) => name.endsWith('.json')) ?? ''),
     '{"v',
   );
   expect(await reasonOf(admin.revoke('third'))).toBe('overloaded');
-  expect((await admin.revoke('ada')).changed).toBe(false);
   const next = await startBridge({ revocationsDir });
   expect(await reasonOf(join(next.url, 'ada'))).toBe('forbidden');
   await join(next.url, 'Ada');

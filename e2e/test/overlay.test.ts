@@ -212,8 +212,8 @@ browserTest('names, labels, notes, params and errors stay text in the overlay', 
   const agent = await join(url, hostile('agent'), { label: hostile('label') });
   await set(hostile('node'), 'x', 'set', agent);
   await agent.claim('list', 'r0', { note: hostile('note') });
-  await failureOf(agent.call('list', hostile('method')));
   await press('Undo');
+  await failureOf(agent.call('list', hostile('method')));
   const params = { id: 'r1', value: hostile('question'), [hostile('key')]: [hostile('value')] };
   agent.call('list', 'ask_in_words', params).catch(() => {});
   await page.getByRole('alertdialog').waitFor();

@@ -24,12 +24,11 @@ export const STYLE = `
   background: var(--tint); color: light-dark(#fff, #14161c); font-size: 11.5px;
 }
 .at-top .tag { top: 2px; }
-.tag .name { flex: none; max-width: 100%; }
 .name { font-weight: 600; }
 .name, .id, .note, .status, .summary, .method, .held span {
   min-width: 0; overflow: hidden; text-overflow: ellipsis; white-space: nowrap; unicode-bidi: isolate;
 }
-:is(.note, .id, .footnote):empty { display: none; }
+:is(.note, .id, .status, .footnote):empty { display: none; }
 
 .dock { position: absolute; inset: 12px; display: flex; flex-direction: column-reverse; align-items: end; justify-content: space-between; gap: 10px; }
 .left .dock { align-items: start; }
@@ -44,7 +43,7 @@ export const STYLE = `
 .bar, .held { display: flex; flex: none; align-items: center; gap: 8px; padding: 6px 8px 6px 6px; }
 .held { --hue: 155; max-width: 328px; padding-left: 14px; background: var(--sunken); }
 .held span { flex: 1; }
-.body { overflow: auto; overscroll-behavior: contain; border-bottom: 1px solid var(--line); scrollbar-width: thin; }
+.body { overflow: auto; overflow-anchor: none; overscroll-behavior: contain; border-bottom: 1px solid var(--line); scrollbar-width: thin; }
 .top .body { border-top: 1px solid var(--line); border-bottom: 0; }
 
 button {
@@ -69,12 +68,12 @@ button.danger { border-color: var(--bad); background: var(--bad); color: var(--s
 .writer:not(:last-child) { box-shadow: 0 -1px var(--line); }
 .top .writer:not(:last-child) { box-shadow: 0 1px var(--line); }
 header { display: flex; align-items: center; gap: 7px; }
-header .id { flex: 0 2 auto; min-width: 24px; }
+header .id { flex: none; max-width: 40%; }
 .id, .status, .summary, .footnote, .hint, .wish, dt, .read { color: var(--faint); }
 .id, .status, .deeds, .hint, dl { font-size: 12px; }
-.status { flex: 1 0 48px; text-align: right; }
+.status { flex: 1 0 72px; text-align: right; }
 .gone .dot { background: none; box-shadow: inset 0 0 0 2px var(--tint); }
-.deeds { position: relative; height: 54px; margin: 5px 0 7px 17px; }
+.deeds { position: relative; height: 36px; margin: 5px 0 7px 17px; }
 .deeds li { display: flex; gap: 6px; line-height: 18px; }
 .method { flex: none; max-width: 55%; }
 .summary { flex: 1; }

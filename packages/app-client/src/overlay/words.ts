@@ -20,7 +20,7 @@ const OUTCOMES = new Map([
 ]);
 
 const REST = {
-  not_undoable: ' Its earlier changes cannot be undone.',
+  not_undoable: ' Earlier ones have no undo.',
   running: ' One of its writes is still running.',
 };
 
@@ -51,7 +51,7 @@ export function targetWords(targets: readonly TargetPart[]): string {
 }
 
 export function undoWords({ undone, kept, rest }: UndoReport): string {
-  const changed = kept > 0 ? ` Kept ${counted(kept, 'step')} that someone has changed since.` : '';
+  const changed = kept > 0 ? ` Kept ${counted(kept, 'step')} that others changed since.` : '';
   return `Undid ${counted(undone, 'step')}.${changed}${rest ? REST[rest] : ''}`;
 }
 

@@ -4,7 +4,7 @@ import { button, element, enable, setText, tint } from './dom.js';
 import { idBehind, methodWords, nameOf, outcomeWords, targetWords } from './words.js';
 import { undoFailureWords, undoWords } from './words.js';
 
-const ACTIONS_SHOWN = 3;
+const ACTIONS_SHOWN = 2;
 const MESSAGE_MS = 6000;
 
 /** One writer in the panel: what it holds and did, and the person's brakes on it. */
