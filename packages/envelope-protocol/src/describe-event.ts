@@ -15,6 +15,10 @@ export function writerName({ agentId, label }: { agentId: string; label?: string
   return label && label !== agentId ? `${agentId} (${label})` : agentId;
 }
 
+export function timeOfDay(at: number): string {
+  return new Date(at).toTimeString().slice(0, 8);
+}
+
 /** The sentences after the first are advice to the peer. */
 function gist(reason: string): string {
   return reason.replace(/\. .*/s, '.');

@@ -8,6 +8,7 @@ export * from './call-notices.js';
 export * from './claims.js';
 export * from './defaults.js';
 export * from './describe-event.js';
+export * from './describe-revocation.js';
 export * from './envelope.js';
 export * from './errors.js';
 export * from './events.js';

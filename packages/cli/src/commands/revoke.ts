@@ -1,7 +1,12 @@
 import type { AdminClient } from '@cohabit/agent-client';
 import { revocationsDir } from '@cohabit/agent-client/node';
 import { RevocationFolder } from '@cohabit/bridge-server';
-import { quoted, type AdminOutcome, type Sanction } from '@cohabit/envelope-protocol';
+import {
+  describeRevocation,
+  quoted,
+  type AdminOutcome,
+  type Sanction,
+} from '@cohabit/envelope-protocol';
 import { adminUrl, connectAdmin, hasOwnToken, type AdminFlags } from '../admin.js';
 import { UsageError } from '../failure.js';
 import { printJson, printLines, printNote, printTable } from '../output.js';
@@ -97,11 +102,6 @@ function liftWords(who: string, { changed }: AdminOutcome): string {
 }
 
 function revokeWords(who: string, outcome: AdminOutcome, isOffline: boolean): string {
-  const { changed, connections, isStored } = outcome;
-  const ended =
-    connections > 0
-      ? ` Ended ${connections} connection${connections === 1 ? '' : 's'}.`
-      : ' No connection has a token with that id, and an app in local mode has none.';
-  const lasts = isStored ? '' : ' This Bridge has no revocationsDir, so its restart lifts that.';
-  return `${who} ${changed ? 'is' : 'was already'} revoked.${isOffline ? '' : ended}${lasts}`;
+  const revoked = `${who} ${outcome.changed ? 'is' : 'was already'} revoked.`;
+  return isOffline ? revoked : `${revoked} ${describeRevocation(outcome)}`;
 }

@@ -1,4 +1,4 @@
-import { describeEvent, type BridgeRecord } from '@cohabit/envelope-protocol';
+import { describeEvent, timeOfDay, type BridgeRecord } from '@cohabit/envelope-protocol';
 import { connectAdmin, type AdminFlags } from '../admin.js';
 import { AuditFile, type Gap } from '../audit-file.js';
 import { printLines, printNote } from '../output.js';
@@ -47,7 +47,7 @@ function asJson(event: BridgeRecord | Gap): string {
 }
 
 function asLine(event: BridgeRecord | Gap): string {
-  const time = new Date(event.at).toTimeString().slice(0, 8);
+  const time = timeOfDay(event.at);
   if (event.type === 'gap') return `${time}  … ${event.skipped ?? 'some'} events are missing here`;
   const { who, what, outcome } = describeEvent(event);
   const took = event.type === 'call' ? `${event.durationMs.toFixed(1)} ms` : '';

@@ -1,4 +1,4 @@
-import type { AgentStatus } from '@cohabit/envelope-protocol';
+import { describeRevocation, type AgentStatus } from '@cohabit/envelope-protocol';
 import type { VNode } from 'preact';
 import { useState } from 'preact/hooks';
 import type { Session } from '../model/session.js';
@@ -96,16 +96,9 @@ function Agent({ session, id, connections, isPaused }: AgentProps): VNode {
 }
 
 function revoke(session: Session, id: string): Promise<void> {
-  return session.act(async (admin) => {
-    const { isStored, connections } = await admin.revoke(id);
-    if (!isStored)
-      throw new Error(
-        `Revoked ${id}, but only until the Bridge restarts: it has no revocationsDir.`,
-      );
-    return connections > 0
-      ? `Revoked ${id}.`
-      : `Revoked ${id}. No connection has a token with that id, and an app in local mode has none.`;
-  });
+  return session.act(
+    async (admin) => `Revoked ${id}. ${describeRevocation(await admin.revoke(id))}`,
+  );
 }
 
 export function Revoked({ session, status }: StatusProps): VNode {

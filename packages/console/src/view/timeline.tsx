@@ -1,8 +1,9 @@
+import { timeOfDay } from '@cohabit/envelope-protocol';
 import type { VNode } from 'preact';
 import { useRef, useState } from 'preact/hooks';
 import type { Session } from '../model/session.js';
 import type { Entry, Filter } from '../model/timeline.js';
-import { count, duration, timeOfDay } from './format.js';
+import { count, duration } from './format.js';
 import { Card, Dot, Text } from './parts.js';
 
 const ROW_PX = 30;
