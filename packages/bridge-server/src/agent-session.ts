@@ -2,41 +2,65 @@ import { randomUUID } from 'node:crypto';
 import {
   CANCEL,
   CLOSE_DROPPED,
+  keepNewest,
+  type AgentNews,
+  type AppInfo,
   type BridgeToAgent,
   type CohabitError,
   type RequestId,
   type Writer,
 } from '@cohabit/envelope-protocol';
 import type { PendingCall } from './call-table.js';
-import type { Grant } from './grant.js';
+import type { AwayCall } from './cluster/away-calls.js';
+import type { Grant } from './identity/grant.js';
 import { Peer, SILENT, type Dial } from './peer.js';
 import type { PeerSocket } from './peer-socket.js';
 import type { Author } from './records/records.js';
 import { expelled, paused } from './refusals.js';
+import type { Seat } from './seat.js';
 import type { Space } from './space.js';
 import { startOf } from './splice.js';
+
+const MAX_APPS_KEPT = 4096;
 
 /** One connection of one agent: a writer. */
 export class AgentSession extends Peer<BridgeToAgent> implements Writer {
   readonly agentId: string;
-  readonly sessionId: string = randomUUID();
-  readonly space: Space;
+  readonly sessionId: string;
   readonly author: Author;
-  readonly connectedAt: number = Date.now();
+  readonly isGuest: boolean = false;
+  connectedAt: number = Date.now();
   /** How each of its calls starts on the way to an app. */
   readonly stamp: string;
   /** Those that it is still owed an answer to. */
   readonly calls = new Set<PendingCall>();
+  /** The same, for apps of other nodes. */
+  readonly awayCalls = new Set<AwayCall>();
+  /** The ids of the apps that it has called. */
+  readonly called = new Set<string>();
+  /** The nodes that have told their apps that it is gone. */
+  readonly givenUpBy = new Set<string>();
   /** Of its calls that wait for any app. */
   waitingBytes = 0;
   isPaused: boolean;
   /** Whether an app may be running a notification of its. */
   hasNotified = false;
+  wasExpelled = false;
+  /** For a guest whose node was lost. */
+  isGivenUp = false;
+  /** The documents that it knows from a tab that no longer serves them. */
+  readonly #lapsed = new Set<string>();
 
-  constructor(socket: PeerSocket, grant: Grant, dial: Dial, space: Space) {
-    super(socket, grant, dial, space.commons);
+  constructor(
+    socket: PeerSocket,
+    grant: Grant,
+    dial: Dial,
+    space: Space,
+    sessionId: string = randomUUID(),
+  ) {
+    super(socket, grant, dial, space);
     this.agentId = grant.subject;
-    this.space = space;
+    this.sessionId = sessionId;
     const isAdmin = grant.role === 'admin';
     this.author = { ...this.writer, space: space.name, isAdmin, label: undefined };
     this.isPaused = space.commons.pauses.has(space.name, this.agentId);
@@ -47,14 +71,50 @@ export class AgentSession extends Peer<BridgeToAgent> implements Writer {
     return { agentId: this.agentId, sessionId: this.sessionId };
   }
 
-  maySee(appName: string): boolean {
-    return this.grant.apps?.includes(appName) ?? true;
+  get callsInFlight(): number {
+    return this.calls.size + this.awayCalls.size;
+  }
+
+  /** What the other nodes need to know of it. */
+  news(): AgentNews {
+    const { writer, grant, connectedAt, callsInFlight, author, commons } = this;
+    const { role, readOnly, apps, documents } = grant;
+    const isWatching = commons.records.isWatching(this);
+    const state = { connectedAt, callsInFlight, label: author.label, isWatching };
+    return { type: 'agent', ...writer, role, readOnly, apps, documents, ...state };
+  }
+
+  maySee({ name, document = '' }: AppInfo): boolean {
+    const { apps, documents } = this.grant;
+    return (apps?.includes(name) ?? true) && (documents?.includes(document) ?? true);
+  }
+
+  /** Notes a call. Gives whether the app has no record of what this agent saw of its document. */
+  noteCall({ id, role }: Seat): boolean {
+    if (!this.called.has(id)) keepNewest(this.called.add(id), MAX_APPS_KEPT);
+    return this.#lapsed.size > 0 && this.#lapsed.has(role);
+  }
+
+  loseApp({ id, role, document }: Seat): void {
+    if (document !== undefined && this.called.has(id))
+      keepNewest(this.#lapsed.add(role), MAX_APPS_KEPT);
+    this.send({ type: 'app_disconnected', appWorkerId: id });
+  }
+
+  /** Sends the one answer that a call gets. */
+  answer(_appId: string, _id: RequestId | null, frameText: string): void {
+    this.sendText(frameText);
   }
 
   /** Answers a call in the app's stead. An `id` of undefined marks a notification. */
   refuse(appWorkerId: string, id: RequestId | null | undefined, error: CohabitError): void {
-    if (id === undefined) this.send({ type: 'protocol_error', error: error.toJsonRpc() });
-    else this.send({ type: 'app_message', appWorkerId, message: error.toResponse(id) });
+    if (id === undefined) return this.send({ type: 'protocol_error', error: error.toJsonRpc() });
+    const frame: BridgeToAgent = {
+      type: 'app_message',
+      appWorkerId,
+      message: error.toResponse(id),
+    };
+    this.answer(appWorkerId, id, JSON.stringify(frame));
   }
 
   /** Refuses its calls from now on, and cancels those that an app has. */
@@ -64,15 +124,21 @@ export class AgentSession extends Peer<BridgeToAgent> implements Writer {
     for (const call of this.calls) call.app.cancel(call);
     const message = { jsonrpc: '2.0', method: CANCEL } as const;
     for (const app of this.hasNotified ? this.space.apps.values() : []) {
-      if (!app.memory && this.maySee(app.name))
+      if (!app.memory && this.maySee(app))
         app.send({ type: 'agent_message', ...this.writer, message });
     }
   }
 
   /** One that merely leaves still has its waiting notifications delivered. */
   override expel(code: number, reason: string): void {
+    this.wasExpelled = true;
     this.#refuseWaiting(expelled(reason));
     super.expel(code, reason);
+  }
+
+  /** Some app has freed its locks, so it must not go on as the same writer. */
+  retire(): void {
+    this.expel(CLOSE_DROPPED, 'It was declared gone while the cluster was split. Connect anew.');
   }
 
   #refuseWaiting(error: CohabitError): void {

@@ -1,6 +1,6 @@
 import type { BridgeToApp } from '@cohabit/envelope-protocol';
 import type { ConnectedApp } from './connected-app.js';
-import type { Grant } from './grant.js';
+import type { Grant } from './identity/grant.js';
 import { Peer, type Dial } from './peer.js';
 import type { PeerSocket } from './peer-socket.js';
 import { ReadWindow } from './read-window.js';
@@ -11,6 +11,8 @@ const AWAKE_MS = 10;
 /** What an app said about itself as it dialled. */
 export interface AppDial extends Dial {
   id: string;
+  /** Of the apps with one name and document, one gets the calls. */
+  document?: string;
   /** Sockets with one id are one app only when this is equal too. */
   credential: string;
   /** It drops the locks of writers that the greeting does not list, and answers no old request. */
@@ -22,12 +24,14 @@ export interface AppDial extends Dial {
 export class AppSocket extends Peer<BridgeToApp> {
   readonly app: ConnectedApp;
   readonly enforcesReadOnly: boolean;
+  readonly dialledAt: number;
   readonly #window: ReadWindow;
   #heardAt = 0;
 
   constructor(socket: PeerSocket, grant: Grant, dial: AppDial, app: ConnectedApp) {
-    super(socket, grant, dial, app.space.commons);
+    super(socket, grant, dial, app.space);
     this.app = app;
+    this.dialledAt = app.space.directory.nextTime();
     this.enforcesReadOnly = dial.enforcesReadOnly ?? false;
     this.#window = new ReadWindow(this.commons.limits.maxUnreadCalls);
   }
@@ -60,9 +64,16 @@ export class AppSocket extends Peer<BridgeToApp> {
     const wasStalled = this.pulse.isStalled;
     if (!super.hears()) return false;
     if (this.pulse.answersHeartbeats) this.#heardAt = Date.now();
-    if (wasStalled && !this.pulse.isStalled) this.app.space.reportOn(this.app, 'app_responsive');
+    if (wasStalled && !this.pulse.isStalled) {
+      this.space.reportOn(this.app, 'app_responsive');
+      this.app.update();
+    }
     this.app.line.advance();
     return true;
+  }
+
+  override synced(): Promise<unknown> {
+    return Promise.all([super.synced(), this.app.recalling]);
   }
 
   override drained(): void {
@@ -81,6 +92,6 @@ export class AppSocket extends Peer<BridgeToApp> {
   }
 
   protected override ended(reason: string): void {
-    this.app.space.removeAppSocket(this, reason);
+    this.app.removeSocket(this, reason);
   }
 }

@@ -1,55 +1,39 @@
 import type { IncomingMessage, ServerResponse } from 'node:http';
-import {
-  BRIDGE,
-  CLOSE_FULL,
-  CLOSE_REFUSED,
-  DEFAULT_HOST,
-  DEFAULT_PORT,
-  messageOf,
-  REVOKED,
-} from '@cohabit/envelope-protocol';
-import { admit, type Admitted } from './admission.js';
-import { AgentSession } from './agent-session.js';
-import { AppSocket, type AppDial } from './app-socket.js';
+import { CLOSE_REFUSED, DEFAULT_HOST, DEFAULT_PORT, REVOKED } from '@cohabit/envelope-protocol';
+import type { AgentSession } from './agent-session.js';
+import type { AppDial, AppSocket } from './app-socket.js';
 import { Commons } from './commons.js';
-import { ConnectedApp } from './connected-app.js';
-import { DEFAULT_SPACE, Refusal, type Grant } from './grant.js';
 import { Handshakes } from './handshakes.js';
 import { HttpMounts, type HttpServer } from './http-mounts.js';
-import { LocalMode } from './local-mode.js';
+import { Refusal, type Grant } from './identity/grant.js';
 import { checkBridgeOptions, checkListenOptions } from './options.js';
 import type { AttachOptions, BridgeOptions, ListenOptions } from './options.js';
 import type { Dial } from './peer.js';
 import type { PeerSocket } from './peer-socket.js';
-import { AppMemories } from './plain-apps.js';
+import { Reception } from './reception.js';
 import { metricsText } from './records/metrics.js';
 import { relayToAgents } from './relay-to-agents.js';
 import { relayToApp } from './relay-to-app.js';
-import { Space } from './space.js';
-import { WebSocketDoor, type Decide, type Listener } from './websocket-door.js';
+import { WebSocketDoor, type Decide } from './websocket-door.js';
 
 const DRAIN_POLL_MS = 10;
 
 /** The authority on who is calling: it admits peers, stamps each call, and routes it. */
 export class Bridge {
   readonly #commons: Commons;
-  readonly #localMode: LocalMode | undefined;
-  readonly #program: BridgeOptions['program'];
+  readonly #reception: Reception;
   readonly #handshakes: Handshakes;
   readonly #door: WebSocketDoor;
   readonly #mounts: HttpMounts;
-  readonly #spaces = new Map<string, Space>();
-  readonly #memories: AppMemories;
-  readonly #startedAt = performance.now();
   readonly #stopFollowing: () => void;
   #closing: Promise<void> | undefined;
 
   constructor(options: BridgeOptions) {
     checkBridgeOptions(options);
-    const { limits, records, revocations } = (this.#commons = new Commons(options));
-    this.#memories = new AppMemories(limits.maxRememberedApps);
-    this.#localMode = options.localMode ? new LocalMode(options.allowedOrigins ?? []) : undefined;
-    this.#program = options.program;
+    const { limits, records, revocations, spaces, cluster } = (this.#commons = new Commons(
+      options,
+    ));
+    this.#reception = new Reception(this.#commons, options);
     const handshakes = (this.#handshakes = new Handshakes(limits));
     const decide: Decide = (request) => this.#decide(request);
     this.#door = new WebSocketDoor(decide, handshakes, limits.maxFrameBytes);
@@ -63,9 +47,11 @@ export class Bridge {
       },
     );
     this.#stopFollowing = revocations.follow(() => {
-      for (const peer of [...this.#spaces.values()].flatMap((space) => space.tokenHolders()))
+      const concerned = spaces.all().filter(({ name }) => revocations.hasStoredIn(name));
+      for (const peer of concerned.flatMap((space) => space.tokenHolders()))
         if (revocations.covers(peer.grant)) peer.expel(CLOSE_REFUSED, REVOKED);
     });
+    cluster?.start();
   }
 
   /** Opens a listener of its own, on loopback unless `host` says otherwise. */
@@ -73,6 +59,7 @@ export class Bridge {
     checkListenOptions(options);
     const { port = DEFAULT_PORT, host } = options;
     this.#assertOpen();
+    await this.#commons.cluster?.ready;
     const bound = await this.#mounts.listen(port, host || DEFAULT_HOST);
     // `localhost` may resolve to either address. Not every machine has the second.
     if (!host) await this.#mounts.listen(bound.port, '::1').catch(() => undefined);
@@ -95,39 +82,12 @@ export class Bridge {
 
   /** Starts a writer on a socket whose grant is already verified, and mints its `sessionId`. */
   registerAgent(socket: PeerSocket, grant: Grant, dial: Dial = {}): AgentSession {
-    const agent = new AgentSession(socket, grant, dial, this.#spaceOf(grant));
-    const uptimeMs = Math.round(performance.now() - this.#startedAt);
-    const program = this.#program && { ...this.#program, uptimeMs };
-    agent.greet({ ...agent.writer, program });
-    agent.space.addAgent(agent);
-    return agent;
+    return this.#reception.registerAgent(socket, grant, dial);
   }
 
   /** Closes the socket, and returns undefined, when the id belongs to another credential. */
   registerApp(socket: PeerSocket, grant: Grant, dial: AppDial): AppSocket | undefined {
-    if (dial.id === BRIDGE || grant.subject === BRIDGE) {
-      const reason = `"${BRIDGE}" names the Bridge itself. Give the app another name or id.`;
-      return this.#turnAway(socket, grant, CLOSE_REFUSED, reason);
-    }
-    const holder = this.#spaceOf(grant).apps.get(dial.id);
-    if (holder && holder.credential !== dial.credential) {
-      const reason =
-        'Another app is connected under this appWorkerId. Dial with an id of your own.';
-      return this.#turnAway(socket, grant, CLOSE_REFUSED, reason);
-    }
-    // Such an app dials again only when its socket is dead, and will answer nothing sent there.
-    if (dial.tracksWriters) holder?.sockets[0]?.end(1000, 'The app reconnected.');
-
-    const space = this.#spaceOf(grant);
-    const memory = dial.tracksWriters
-      ? undefined
-      : this.#memories.recall(space.name, dial.id, grant.subject);
-    const app = space.apps.get(dial.id) ?? new ConnectedApp(dial, grant, space, memory);
-    const appSocket = new AppSocket(socket, grant, dial, app);
-    const writers = space.agentsWhoSee(app).map((agent) => agent.writer);
-    appSocket.greet({ writers });
-    space.addAppSocket(appSocket);
-    return appSocket;
+    return this.#reception.registerApp(socket, grant, dial);
   }
 
   /** Forwards one frame of an agent as `agent_message`, under that agent's stamp. */
@@ -142,29 +102,37 @@ export class Bridge {
 
   /** How much it keeps of each kind. */
   counts(): Record<string, number> {
-    const { connections, waitingBytes, backlog } = this.#commons;
-    const spaces = [...this.#spaces.values()];
-    const apps = spaces.flatMap((space) => [...space.apps.values()]);
+    const { connections, waitingBytes, backlog, cluster } = this.#commons;
+    const spaces = this.#commons.spaces.all();
+    const links = cluster?.links() ?? [];
     return {
       handshakes: this.#handshakes.size,
       connections,
       spaces: spaces.length,
-      agents: spaces.reduce((sum, space) => sum + space.agents.size, 0),
-      apps: apps.length,
-      calls: apps.reduce((sum, app) => sum + app.calls.size, 0),
-      unsentBytes: waitingBytes + backlog.bytes,
+      agents: sum(spaces, ({ ownAgents }) => ownAgents.size),
+      apps: sum(spaces, ({ apps }) => apps.size),
+      calls: sum(spaces, ({ quota }) => quota.calls),
+      unsentBytes: waitingBytes + backlog.bytes + sum(links, (link) => link.unsentBytes),
+      ...(cluster && { nodes: links.length }),
     };
+  }
+
+  /** Resolves when the other Bridges of its cluster have acted on all that it has told them. */
+  async synced(): Promise<void> {
+    await Promise.all(this.#commons.spaces.all().map((space) => space.synced()));
   }
 
   /** Takes no more peers or calls, gives those in flight `limits.drainMs` to end, and closes. */
   async drain(): Promise<void> {
-    const { limits, backlog } = this.#commons;
+    const { limits, backlog, spaces } = this.#commons;
     const endsAt = performance.now() + limits.drainMs;
     // At once, so that a successor can have the port.
     const unmounting = this.#stopAdmitting();
-    const spaces = (): Space[] => [...this.#spaces.values()];
-    const agents = (): AgentSession[] => spaces().flatMap((space) => [...space.agents.values()]);
-    await whileTrue(() => backlog.bytes > 0 || spaces().some((space) => space.hasWork()), endsAt);
+    const agents = (): AgentSession[] => spaces.all().flatMap((space) => [...space.ownAgents]);
+    await whileTrue(
+      () => backlog.bytes > 0 || spaces.all().some((space) => space.hasWork()),
+      endsAt,
+    );
     // Answers may still be in the system's buffers, which a close could cut off.
     for (const agent of agents()) agent.knock();
     await whileTrue(() => agents().some((agent) => agent.isAsked), endsAt);
@@ -179,8 +147,11 @@ export class Bridge {
 
   async #shutDown(): Promise<void> {
     this.#stopFollowing();
-    for (const space of Array.from(this.#spaces.values())) space.close();
-    await Promise.all([this.#stopAdmitting(), this.#door.close()]);
+    const { spaces, cluster } = this.#commons;
+    const unmounting = this.#stopAdmitting();
+    for (const space of spaces.all()) space.close();
+    const leaving = cluster && this.synced().then(() => cluster.close());
+    await Promise.all([unmounting, this.#door.close(), leaving]);
   }
 
   #stopAdmitting(): Promise<void> {
@@ -190,65 +161,26 @@ export class Bridge {
   }
 
   async #decide(request: IncomingMessage): ReturnType<Decide> {
-    try {
-      const admitted = await admit(request, this.#commons.verifier, this.#localMode);
-      return (socket) => this.#register(socket, admitted);
-    } catch (refusal) {
-      const reason = messageOf(refusal);
-      this.#reportRefusal(reason, refusal instanceof Refusal ? refusal.grant : undefined);
-      return reason;
-    }
-  }
-
-  #register(socket: PeerSocket, admitted: Admitted): Listener | undefined {
-    const crowding = this.#crowding(admitted);
-    if (crowding) return this.#turnAway(socket, admitted.grant, CLOSE_FULL, crowding);
-    if (admitted.as === 'agent') {
-      const peer = this.registerAgent(socket, admitted.grant, admitted.dial);
-      return { peer, onText: (text) => this.handleAgentMessage(peer, text) };
-    }
-    const peer = this.registerApp(socket, admitted.grant, admitted.dial);
-    return peer && { peer, onText: (text) => this.handleAppMessage(peer, text) };
-  }
-
-  /** Why there is no room for this peer, if there is none. */
-  #crowding({ as, grant: { subject, space = DEFAULT_SPACE } }: Admitted): string | undefined {
-    const { connections, limits, isDraining } = this.#commons;
-    if (isDraining) return 'The Bridge is shutting down.';
-    if (connections >= limits.maxConnections)
-      return `The Bridge has its limit of ${connections} connections. Try again later, or raise maxConnections.`;
-    const own = as === 'agent' ? (this.#spaces.get(space)?.sessionsOf(subject).length ?? 0) : 0;
-    if (own >= limits.maxConnectionsPerAgent)
-      return `This agent has its limit of ${own} connections. Close one, or raise maxConnectionsPerAgent.`;
-    return undefined;
-  }
-
-  #turnAway(socket: PeerSocket, grant: Grant, code: number, reason: string): undefined {
-    this.#reportRefusal(reason, grant);
-    socket.close(code, reason);
-    return undefined;
-  }
-
-  #spaceOf({ space: name = DEFAULT_SPACE }: Grant): Space {
-    const known = this.#spaces.get(name);
-    if (known) return known;
-    const space: Space = new Space(name, this.#commons, (event) => {
-      if (space.isEmpty) this.#spaces.delete(name);
-      this.#commons.records.event(event);
-    });
-    this.#spaces.set(name, space);
-    return space;
-  }
-
-  /** A stranger belongs to no space, so the admins of the default one hear of it. */
-  #reportRefusal(reason: string, grant: Grant | undefined): void {
-    const { space = DEFAULT_SPACE, subject } = grant ?? {};
-    this.#commons.records.event({ type: 'refused', space, reason, subject });
+    const admitted = await this.#reception.admit(request);
+    if (admitted instanceof Refusal) return admitted;
+    return (socket) => {
+      if (!this.#reception.lets(socket, admitted)) return undefined;
+      if (admitted.as === 'agent') {
+        const peer = this.registerAgent(socket, admitted.grant, admitted.dial);
+        return { peer, onText: (text) => this.handleAgentMessage(peer, text) };
+      }
+      const peer = this.registerApp(socket, admitted.grant, admitted.dial);
+      return peer && { peer, onText: (text) => this.handleAppMessage(peer, text) };
+    };
   }
 
   #assertOpen(): void {
     if (this.#commons.isDraining) throw new Error('This Bridge is closed. Make a new one.');
   }
+}
+
+function sum<Item>(items: Item[], amountOf: (item: Item) => number): number {
+  return items.reduce((total, item) => total + amountOf(item), 0);
 }
 
 async function whileTrue(holds: () => boolean, endsAt: number): Promise<void> {

@@ -3,6 +3,7 @@ import type { AgentSession } from './agent-session.js';
 import type { AppSocket } from './app-socket.js';
 import type { PendingCall } from './call-table.js';
 import type { ConnectedApp } from './connected-app.js';
+import { SHARE_FOR_BUSY_AGENTS } from './limits.js';
 import { weightOf } from './outbox.js';
 import type { CallNote } from './records/records.js';
 import { overloaded, pastDeadline, unenforced } from './refusals.js';
@@ -130,7 +131,13 @@ export class CallLine {
       return overloaded(
         `${maxCallsPerAgent} of your messages wait for the app, which is the limit`,
       );
-    if (caller.waitingBytes + bytes <= maxUnsentBytes * OWN_SHARE) return undefined;
+    const isWithinShare = caller.waitingBytes + bytes <= maxUnsentBytes * OWN_SHARE;
+    const { quota } = caller.space;
+    const ofSpace =
+      quota.limits.maxWaitingBytesPerSpace * (isWithinShare ? 1 : SHARE_FOR_BUSY_AGENTS);
+    if (quota.waitingBytes > 0 && quota.waitingBytes + bytes > ofSpace)
+      return overloaded('Your space has all the waiting calls that it may have');
+    if (isWithinShare) return undefined;
     if (this.#lanes.has(caller) && this.#bytes + bytes > maxUnsentBytes)
       return overloaded(
         `The app reads slowly, and at most ${maxUnsentBytes} bytes may wait for it`,
@@ -158,6 +165,7 @@ export class CallLine {
   #count(caller: AgentSession, bytes: number): void {
     this.#bytes += bytes;
     caller.waitingBytes += bytes;
+    caller.space.quota.waitingBytes += bytes;
     caller.commons.waitingBytes += bytes;
   }
 }

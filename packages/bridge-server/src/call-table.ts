@@ -48,9 +48,10 @@ export class CallTable {
 
   open(caller: AgentSession, id: RequestId, bytes: number, note: CallNote): PendingCall {
     let wireId = id;
-    while (this.#calls.has(wireId) || this.#app.memory?.unansweredIds.has(wireId)) {
-      wireId = `cohabit-${++this.#swaps}`;
-    }
+    const { memory, recalling, facts, space } = this.#app;
+    if (recalling) wireId = `cohabit-${facts.node}${++this.#swaps}`;
+    while (this.#calls.has(wireId) || memory?.unansweredIds.has(wireId))
+      wireId = `cohabit-${facts.node}${++this.#swaps}`;
     const call: PendingCall = {
       app: this.#app,
       caller,
@@ -65,8 +66,13 @@ export class CallTable {
     };
     this.#calls.set(wireId, call);
     this.#bytes += bytes;
+    space.quota.calls++;
     caller.calls.add(call);
     return call;
+  }
+
+  wireIds(): Iterable<RequestId> {
+    return this.#calls.keys();
   }
 
   /** An app cannot answer what it was not sent. */
@@ -81,8 +87,10 @@ export class CallTable {
   }
 
   close(call: PendingCall): void {
-    if (this.#calls.delete(call.wireId)) this.#bytes -= call.bytes;
     call.caller?.calls.delete(call);
+    if (!this.#calls.delete(call.wireId)) return;
+    this.#bytes -= call.bytes;
+    this.#app.space.quota.calls--;
   }
 
   /** Answers in the app's stead. The id stays taken. */

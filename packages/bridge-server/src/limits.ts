@@ -26,6 +26,11 @@ export interface BridgeLimits {
   maxConnections: number;
   /** Of one agentId in one space. */
   maxConnectionsPerAgent: number;
+  /** These four hold for each named space, on each Bridge. */
+  maxConnectionsPerSpace: number;
+  maxCallsPerSpace: number;
+  maxWaitingBytesPerSpace: number;
+  maxCachedBytesPerSpace: number;
   /** Sockets that are not admitted yet, or were refused and are not gone yet. */
   maxHandshakes: number;
   handshakeMs: number;
@@ -52,6 +57,10 @@ export const DEFAULT_BRIDGE_LIMITS: Readonly<BridgeLimits> = {
   maxMissedHeartbeats: 2,
   maxConnections: 32_768,
   maxConnectionsPerAgent: 2048,
+  maxConnectionsPerSpace: 4096,
+  maxCallsPerSpace: 65_536,
+  maxWaitingBytesPerSpace: 64 * MIB,
+  maxCachedBytesPerSpace: 32 * MIB,
   maxHandshakes: 4096,
   handshakeMs: 10_000,
   maxCachedBytesPerApp: MIB,
@@ -59,6 +68,9 @@ export const DEFAULT_BRIDGE_LIMITS: Readonly<BridgeLimits> = {
   maxSanctions: 10_000,
   drainMs: DEFAULT_DRAIN_MS,
 };
+
+/** Of a limit that agents share. The rest is kept for those that have little. */
+export const SHARE_FOR_BUSY_AGENTS: number = 3 / 4;
 
 /** `JSON.stringify` overflows the stack a little above this. */
 const DEEPEST_NESTING = 2000;

@@ -1,14 +1,23 @@
 import { optionsCheck, type BridgeProgram } from '@cohabit/envelope-protocol';
 import type { BridgeEvent, CallEvent } from '@cohabit/envelope-protocol';
+import type { ClusterBus } from './cluster/bus.js';
+import type { Authenticate } from './identity/authenticator.js';
+import type { JwksOptions } from './identity/jwks.js';
+import type { PublicKey } from './identity/public-keys.js';
 import type { BridgeLimits } from './limits.js';
-import type { PublicKey } from './token-verifier.js';
 
 export interface BridgeOptions {
   /** The key, or keys, whose tokens are accepted. */
-  publicKey: PublicKey | readonly PublicKey[];
+  publicKey?: PublicKey | readonly PublicKey[];
+  /** Accepts the tokens of an identity service. */
+  jwks?: JwksOptions;
+  /** Asked first who a peer is, as by its cookie or an API key. */
+  authenticate?: Authenticate;
+  /** Joins the Bridges on this bus, as from `@cohabit/cluster-nats`. Closing the Bridge closes it. */
+  cluster?: ClusterBus;
   /** Admits apps of this machine without a token. Off by default. */
   localMode?: boolean;
-  /** Origins, besides loopback, whose pages local mode admits. */
+  /** Origins, besides loopback, whose pages local mode admits, and whose cookies `authenticate` may go by. */
   allowedOrigins?: readonly string[];
   heartbeatMs?: number;
   limits?: Partial<BridgeLimits>;
@@ -34,8 +43,11 @@ export interface AttachOptions {
   path?: string;
 }
 
-export const checkBridgeOptions: (options: BridgeOptions) => void = optionsCheck('Bridge', {
+const checkNames: (options: BridgeOptions) => void = optionsCheck('Bridge', {
   publicKey: true,
+  jwks: true,
+  authenticate: true,
+  cluster: true,
   localMode: true,
   allowedOrigins: true,
   heartbeatMs: true,
@@ -46,6 +58,14 @@ export const checkBridgeOptions: (options: BridgeOptions) => void = optionsCheck
   consolePage: true,
   program: true,
 });
+
+export function checkBridgeOptions(options: BridgeOptions): void {
+  checkNames(options);
+  if (options.cluster !== undefined && typeof options.cluster.send !== 'function')
+    throw new TypeError(
+      'The option cluster is no bus. Write: cluster: await connectNats({ url }).',
+    );
+}
 
 export const checkListenOptions: (options: ListenOptions) => void = optionsCheck('bridge.listen', {
   port: true,

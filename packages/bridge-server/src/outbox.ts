@@ -1,5 +1,6 @@
 import type { Backlog } from './backlog.js';
 import type { PeerSocket } from './peer-socket.js';
+import type { Quota } from './quota.js';
 
 /** What keeping a frame costs besides its text, so that tiny ones are bounded too. */
 const FRAME_OVERHEAD_BYTES = 64;
@@ -12,6 +13,7 @@ export function weightOf(text: string): number {
 
 /** The frames that a socket has no room for yet. Here they can be counted, and dropped. */
 export class Outbox {
+  readonly quota: Quota;
   queuedBytes = 0;
   #bytesInSocket = 0;
   readonly #socket: PeerSocket;
@@ -20,7 +22,8 @@ export class Outbox {
   /** Undefined once it is closed. */
   #frames: string[] | undefined = [];
 
-  constructor(socket: PeerSocket, backlog: Backlog, onOverflow: () => void) {
+  constructor(socket: PeerSocket, backlog: Backlog, quota: Quota, onOverflow: () => void) {
+    this.quota = quota;
     this.#socket = socket;
     this.#backlog = backlog;
     this.#onOverflow = onOverflow;

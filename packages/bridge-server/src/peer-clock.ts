@@ -13,7 +13,7 @@ export class PeerClock {
   }
 
   /** The peer read its clock at some time between `sentAt` and now, so a late answer misleads no one. */
-  note({ sentAt, now: peerTime }: HeartbeatAnswer): void {
+  note({ sentAt, now: peerTime }: Pick<HeartbeatAnswer, 'sentAt' | 'now'>): void {
     const told = { least: peerTime - Date.now(), most: peerTime - sentAt };
     const known = this.#ahead ?? told;
     const least = Math.max(told.least, known.least - DRIFT_MS);

@@ -8,13 +8,13 @@ import {
   type Upkeep,
 } from '@cohabit/envelope-protocol';
 import type { Commons } from './commons.js';
-import type { Grant } from './grant.js';
+import { TOKEN_EXPIRED, type Grant } from './identity/grant.js';
+import { TokenLife } from './identity/token-life.js';
 import { Outbox } from './outbox.js';
 import { PeerClock } from './peer-clock.js';
 import type { PeerSocket } from './peer-socket.js';
 import { Pulse } from './pulse.js';
-import { TokenLife } from './token-life.js';
-import { TOKEN_EXPIRED } from './token-verifier.js';
+import type { Space } from './space.js';
 
 export const SILENT = 'It stopped answering heartbeats.';
 const NOT_READING = 'It did not read what it was sent. Read faster, or ask for less at once.';
@@ -27,6 +27,7 @@ export interface Dial {
 /** An admitted connection. It lasts while its socket, its token and its pulse all do, and it reads. */
 export abstract class Peer<Frame> {
   readonly grant: Grant;
+  readonly space: Space;
   readonly commons: Commons;
   readonly pulse: Pulse;
   readonly clock: PeerClock = new PeerClock();
@@ -35,17 +36,19 @@ export abstract class Peer<Frame> {
   #socket: PeerSocket | undefined;
   #isAsked = false;
 
-  constructor(socket: PeerSocket, grant: Grant, dial: Dial, commons: Commons) {
+  constructor(socket: PeerSocket, grant: Grant, dial: Dial, space: Space) {
     this.grant = grant;
-    this.commons = commons;
+    this.space = space;
+    const commons = (this.commons = space.commons);
     this.#socket = socket;
     this.#token = new TokenLife(grant, () => this.end(CLOSE_REFUSED, TOKEN_EXPIRED));
-    this.outbox = new Outbox(socket, commons.backlog, () => this.end(CLOSE_DROPPED, NOT_READING));
+    this.outbox = new Outbox(socket, commons.backlog, space.quota, () =>
+      this.end(CLOSE_DROPPED, NOT_READING),
+    );
     this.pulse = new Pulse(socket, dial.answersHeartbeats ?? false, commons, {
       onDead: () => this.end(CLOSE_DROPPED, SILENT),
       onStalled: () => this.stalled(),
     });
-    commons.connections++;
   }
 
   greet(details: Partial<BridgeInfo>): void {
@@ -65,7 +68,7 @@ export abstract class Peer<Frame> {
   }
 
   send(frame: Frame | LinkFrame): void {
-    this.outbox.send(JSON.stringify(frame));
+    this.sendText(JSON.stringify(frame));
   }
 
   sendText(text: string): void {
@@ -100,7 +103,9 @@ export abstract class Peer<Frame> {
       this.hears();
       return this.answered(frame.sentCalls);
     }
-    void this.#token.renew(frame.token, this.commons.verifier).then((to) => to && this.send(to));
+    void this.#token
+      .renew(frame.token, this.commons.authenticator)
+      .then((to) => to && this.send(to));
   }
 
   /** For the transport: the answer to `ping`. */
@@ -123,9 +128,13 @@ export abstract class Peer<Frame> {
     this.#socket = undefined;
     for (const part of [this.#token, this.pulse]) part.stop();
     this.outbox.close();
-    this.commons.connections--;
     socket.close(code, reason);
     this.ended(reason);
+  }
+
+  /** Resolves when the other nodes of a cluster know that it came, or left. */
+  synced(): Promise<unknown> {
+    return this.space.synced();
   }
 
   /** An admin's `end`. */

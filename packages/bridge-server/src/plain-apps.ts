@@ -7,6 +7,7 @@ import {
 
 const MAX_WRITERS = 1024;
 const MAX_UNANSWERED_IDS = 1024;
+const FEW_APPS = 16;
 
 /**
  * What the Bridge remembers across the connections of a plain app, such as Neo.mjs. That kind
@@ -32,21 +33,35 @@ export class AppMemory {
   }
 }
 
+/** Not by credential, since an app may return with a fresh token. */
 export class AppMemories {
-  readonly #memories = new Map<string, AppMemory>();
+  readonly #bySpace = new Map<string, Map<string, AppMemory>>();
+  /** Each with what forgets it, oldest first. */
+  readonly #all = new Map<AppMemory, () => void>();
   readonly #maxApps: number;
 
   constructor(maxApps: number) {
     this.#maxApps = maxApps;
   }
 
-  /** Not by credential, since an app may return with a fresh token. */
+  peek(space: string, appId: string, appName: string): AppMemory | undefined {
+    return this.#bySpace.get(space)?.get(JSON.stringify([appId, appName]));
+  }
+
   recall(space: string, appId: string, appName: string): AppMemory {
-    const key = JSON.stringify([space, appId, appName]);
-    const memory = this.#memories.get(key) ?? new AppMemory();
-    this.#memories.delete(key);
-    this.#memories.set(key, memory);
-    keepNewest(this.#memories, this.#maxApps);
+    const memory = this.peek(space, appId, appName) ?? new AppMemory();
+    this.#all.get(memory)?.();
+    const key = JSON.stringify([appId, appName]);
+    const ofSpace = this.#bySpace.get(space) ?? new Map<string, AppMemory>();
+    this.#bySpace.set(space, ofSpace.set(key, memory));
+    this.#all.set(memory, () => {
+      this.#all.delete(memory);
+      if (ofSpace.delete(key) && ofSpace.size === 0) this.#bySpace.delete(space);
+    });
+    if (this.#all.size <= this.#maxApps) return memory;
+    // A space with many makes room itself, so that it cannot push out those of another.
+    const [oldest] = ofSpace.size > FEW_APPS ? ofSpace.values() : this.#all.keys();
+    if (oldest) this.#all.get(oldest)?.();
     return memory;
   }
 }

@@ -1,4 +1,10 @@
-import { appNotFound, CohabitError, quoted, type AppInfo } from '@cohabit/envelope-protocol';
+import {
+  appNotFound,
+  CohabitError,
+  outcomeUnknown,
+  quoted,
+  type AppInfo,
+} from '@cohabit/envelope-protocol';
 
 const NOT_RUN = { mayHaveRun: false };
 
@@ -39,6 +45,29 @@ export function droppedAsSilent(target: string, connected: readonly AppInfo[]): 
     `The app ${quoted(target)} stopped answering heartbeats, and was disconnected. If it is only busy or suspended, it comes back by itself: call again in a moment. ${SHOW_LIFE}`,
     data,
   );
+}
+
+export function standsBy(
+  { id, document = '' }: AppInfo,
+  connected: readonly AppInfo[],
+): CohabitError {
+  return new CohabitError(
+    'app_not_found',
+    `The tab ${quoted(id)} stands by, since another serves its document. Call ${quoted(document)} instead.`,
+    appNotFound(id, connected).data,
+  );
+}
+
+export function unserved({ document = '' }: AppInfo): CohabitError {
+  return new CohabitError(
+    'no_bridge',
+    `This Bridge is cut off from the others, and cannot tell which tab serves ${quoted(document)}, so this call did not run. Call again in a moment.`,
+    NOT_RUN,
+  );
+}
+
+export function answerDropped(): CohabitError {
+  return outcomeUnknown("The answer had no room on its way from the app's Bridge");
 }
 
 export function unenforced({ name }: AppInfo): CohabitError {

@@ -15,6 +15,7 @@ import {
   type BridgeToAgent,
   type JsonObject,
 } from '@cohabit/envelope-protocol';
+import { replayNoteOf } from './app-replay.js';
 import type { PendingCall } from './call-table.js';
 import type { AppSocket } from './app-socket.js';
 import type { ConnectedApp } from './connected-app.js';
@@ -30,9 +31,11 @@ export function relayToAgents(socket: AppSocket, text: string): void {
   const frame = readFrame(text);
   if (frame instanceof CohabitError) return complain(socket, frame);
 
-  if (matches(FastResponse, frame)) answer(app, frame, text);
-  else if (matches(LooseResponse, frame)) answer(app, wellFormed(frame));
-  else if (matches(JsonRpcNotification, frame)) notify(app, frame, text);
+  const isDelivered = relayToCaller(app, frame, text);
+  if (isDelivered === false) passToOtherSeats(app, text);
+  if (isDelivered !== undefined) return;
+  if (matches(JsonRpcNotification, frame))
+    app.space.announce(app, app.wrap(text), replayNoteOf(frame));
   else if (matches(ReadMethods, frame)) announceReads(app, frame);
   else if (matches(Upkeep, frame)) socket.keepUp(frame);
   else {
@@ -41,15 +44,40 @@ export function relayToAgents(socket: AppSocket, text: string): void {
   }
 }
 
+/** For what the app sent on a socket at another node, which has no such call. */
+export function relayStray(app: ConnectedApp, text: string): void {
+  const frame = readFrame(text);
+  if (!(frame instanceof CohabitError)) relayToCaller(app, frame, text);
+}
+
+/** Whether the call that it concerns is here. Undefined when it is neither an answer nor progress. */
+function relayToCaller(app: ConnectedApp, frame: JsonObject, text: string): boolean | undefined {
+  if (matches(FastResponse, frame)) return answer(app, frame, text);
+  if (matches(LooseResponse, frame)) return answer(app, wellFormed(frame));
+  if (frame.method !== PROGRESS || !matches(JsonRpcNotification, frame)) return undefined;
+  const { params } = frame;
+  if (!matches(ProgressParams, params)) return false;
+  const call = app.calls.findSent(params.id);
+  const progress = call && textOf(app, { ...frame, params: { ...params, id: call.id } });
+  if (progress) call.caller?.sendText(progress);
+  return call !== undefined;
+}
+
+function passToOtherSeats({ id: appId, space }: ConnectedApp, text: string): void {
+  for (const seat of space.directory.seatsOf(appId))
+    if (!seat.isOwn && seat.neighbour.hasRoom) seat.neighbour.tell({ type: 'stray', appId }, text);
+}
+
 /** `text` is the response as it came, if that can go on unchanged. */
-function answer(app: ConnectedApp, response: JsonRpcResponse, text?: string): void {
-  if (response.id === null) return;
+function answer(app: ConnectedApp, response: JsonRpcResponse, text?: string): boolean {
+  if (response.id === null) return false;
   const call = app.calls.findSent(response.id);
-  if (!call) return void app.memory?.unansweredIds.delete(response.id);
+  if (!call) return (app.memory?.unansweredIds.delete(response.id), false);
   app.calls.close(call);
   deliver(call, response, text);
   app.record(call.note, response.error ? knownReasonOf(response.error) : 'ok');
   call.socket?.noteRead(call.number);
+  return true;
 }
 
 function deliver(call: PendingCall, response: JsonRpcResponse, text?: string): void {
@@ -66,41 +94,24 @@ function deliver(call: PendingCall, response: JsonRpcResponse, text?: string): v
   if (caller.isPaused && response.error && knownReasonOf(response.error) === 'cancelled')
     return app.calls.refuse(call, pausedMidCall(CohabitError.fromJsonRpc(response.error)));
 
-  if (text !== undefined && call.id === call.wireId) return caller.sendText(app.wrap(text));
-  if (!sendAnew(call, { ...response, id: call.id })) {
-    const message =
-      'The call ran, but its result nests too deeply to relay. Ask for a smaller part.';
-    app.calls.refuse(call, new CohabitError('too_large', message));
-  }
-}
-
-function notify(app: ConnectedApp, notification: JsonRpcNotification, text: string): void {
-  const { method, params } = notification;
-  if (method === PROGRESS) {
-    if (!matches(ProgressParams, params)) return;
-    const call = app.calls.findSent(params.id);
-    if (call) sendAnew(call, { ...notification, params: { ...params, id: call.id } });
-    return;
-  }
-  const frameText = app.wrap(text);
-  app.replay.note(notification, frameText);
-  app.space.tellWhoSees(app, frameText);
+  const isUnchanged = text !== undefined && call.id === call.wireId;
+  const frameText = isUnchanged ? app.wrap(text) : textOf(app, { ...response, id: call.id });
+  if (frameText) return caller.answer(app.id, call.id, frameText);
+  const message = 'The call ran, but its result nests too deeply to relay. Ask for a smaller part.';
+  app.calls.refuse(call, new CohabitError('too_large', message));
 }
 
 function announceReads(app: ConnectedApp, { names }: ReadMethods): void {
   const frame: BridgeToAgent = { type: 'read_methods', appWorkerId: app.id, names };
-  const frameText = JSON.stringify(frame);
-  app.replay.keep(frame.type, frameText);
-  app.space.tellWhoSees(app, frameText);
+  app.space.announce(app, JSON.stringify(frame), { topic: frame.type });
 }
 
-/** False when the message nests so deeply that serialising it overflows the stack. */
-function sendAnew({ caller, app }: PendingCall, message: AppMessage['message']): boolean {
+/** Undefined when the message nests so deeply that serialising it overflows the stack. */
+function textOf(app: ConnectedApp, message: AppMessage['message']): string | undefined {
   try {
-    caller?.send({ type: 'app_message', appWorkerId: app.id, message });
-    return true;
+    return app.wrap(JSON.stringify(message));
   } catch (error) {
-    if (error instanceof RangeError) return false;
+    if (error instanceof RangeError) return undefined;
     throw error;
   }
 }

@@ -1,4 +1,5 @@
 import {
+  answersTo,
   BRIDGE,
   CallFrame,
   CANCEL,
@@ -13,15 +14,20 @@ import {
   requestIdOf,
   Upkeep,
   type JsonObject,
+  type NodeCall,
+  type RequestId,
 } from '@cohabit/envelope-protocol';
 import { reportForcing } from './admin/actions.js';
 import { serveAdmin } from './admin/serve-admin.js';
 import type { AgentSession } from './agent-session.js';
-import type { ConnectedApp } from './connected-app.js';
+import { cancelAway, sendAway } from './cluster/away-calls.js';
+import { SHARE_FOR_BUSY_AGENTS } from './limits.js';
 import { withoutDeepParts } from './nesting.js';
 import { explainBadFrame, explainBadUpkeep, readFrame } from './read-frame.js';
 import { noteCall, type CallNote } from './records/records.js';
-import { overloaded, paused, shuttingDown, tooDeep, unresponsive } from './refusals.js';
+import { leftBeforeCall, overloaded, paused, shuttingDown, tooDeep } from './refusals.js';
+import { unresponsive, unserved } from './refusals.js';
+import type { App } from './seat.js';
 
 const FastCallFrame = compiled(CallFrame);
 
@@ -29,7 +35,6 @@ const FastCallFrame = compiled(CallFrame);
 const ENVELOPE_LEVELS = 2;
 /** An agent with fewer calls in flight may also use the part of an app's limits that others may not. */
 const FEW_CALLS = 16;
-const SHARE_FOR_BUSY_AGENTS = 3 / 4;
 
 /** Checks a frame from an agent, and puts it in line for the app that it names. */
 export function relayToApp(agent: AgentSession, text: string): void {
@@ -41,7 +46,7 @@ export function relayToApp(agent: AgentSession, text: string): void {
   if (frame instanceof CohabitError) return agent.refuse('', null, frame);
   if (isTooDeep) return refuseUnread(agent, frame, tooDeep(maxNesting));
   if (matches(FastCallFrame, frame)) {
-    route(agent, frame, text.length);
+    route(agent, frame, text);
   } else if (matches(Upkeep, frame)) {
     agent.keepUp(frame);
   } else {
@@ -50,11 +55,33 @@ export function relayToApp(agent: AgentSession, text: string): void {
   }
 }
 
-function route(agent: AgentSession, frame: CallFrame, bytes: number): void {
+/** For a frame that another node has checked, and has found the app for. */
+export function relayFromNode(guest: AgentSession, call: NodeCall, text: string): void {
+  const frame = readFrame(text);
+  if (!matches(FastCallFrame, frame)) return;
+  const { message, target } = frame;
+  const { appId, deadline, needsRead } = call;
+  if (needsRead) message.options = { ...message.options, needsRead };
+  const { listing } = guest.space.directory;
+  const app = listing.get(appId);
+  const found = app?.isOwn
+    ? app
+    : target === appId && !app
+      ? listing.whyMissing(guest, target)
+      : leftBeforeCall({ id: appId, name: target });
+  route(guest, { ...frame, target: appId, deadline }, text, found);
+}
+
+function route(
+  agent: AgentSession,
+  frame: CallFrame,
+  text: string,
+  given?: App | CohabitError,
+): void {
   const { target, message } = frame;
   agent.author.label = message.options?.label ?? agent.author.label;
   const note = noteCall(agent, message.method);
-  let app: ConnectedApp | undefined;
+  let app: App | undefined;
   let refusal: CohabitError | void;
   if (message.method === CANCEL) refusal = forwardCancel(agent, frame);
   else if (agent.commons.isDraining) refusal = shuttingDown();
@@ -62,9 +89,9 @@ function route(agent: AgentSession, frame: CallFrame, bytes: number): void {
   else if (agent.isPaused && message.method !== RELEASE) refusal = paused();
   else if (target === BRIDGE) refusal = serveAdmin(agent, frame);
   else {
-    const found = agent.space.resolve(agent, target);
+    const found = given ?? agent.space.directory.listing.resolve(agent, target);
     refusal =
-      found instanceof CohabitError ? found : forward(agent, (app = found), frame, bytes, note);
+      found instanceof CohabitError ? found : forward(agent, (app = found), frame, text, note);
   }
   if (!refusal) return;
   agent.commons.records.call(note, app ?? echoed(target), refusal.reason);
@@ -73,37 +100,40 @@ function route(agent: AgentSession, frame: CallFrame, bytes: number): void {
 
 function forward(
   agent: AgentSession,
-  app: ConnectedApp,
+  app: App,
   frame: CallFrame,
-  bytes: number,
+  text: string,
   note: CallNote,
 ): CohabitError | void {
   const { message } = frame;
-  const readOnly = agent.grant.readOnly || frame.readOnly || undefined;
-  if (app.socket?.pulse.isStalled) return unresponsive(app);
-
-  const overload = message.id !== undefined && overloadOf(agent, app, bytes);
+  if (app.isOwn && app.socket?.pulse.isStalled) return unresponsive(app);
+  if (app.isOwn && agent.space.directory.isInDoubt(app)) return unserved(app);
+  const overload = message.id !== undefined && overloadOf(agent, app, text.length);
   if (overload) return overload;
+
+  if (agent.noteCall(app)) message.options = { ...message.options, needsRead: true };
+  if (frame.deadline !== undefined) frame.deadline = agent.clock.toOurs(frame.deadline);
+  if (!app.isOwn) return sendAway(agent, app, frame, text, note);
+
   const call =
-    message.id === undefined ? undefined : app.calls.open(agent, message.id, bytes, note);
+    message.id === undefined ? undefined : app.calls.open(agent, message.id, text.length, note);
   if (call) message.id = call.wireId;
   else agent.hasNotified = true;
   if (agent.author.isAdmin) reportForcing(agent, message);
-  const deadline = frame.deadline === undefined ? undefined : agent.clock.toOurs(frame.deadline);
   app.line.join({
     caller: agent,
     call,
     note,
     messageText: JSON.stringify(message),
-    readOnly,
-    deadline,
+    readOnly: agent.grant.readOnly || frame.readOnly || undefined,
+    deadline: frame.deadline,
     timeoutMs: frame.timeoutMs,
   });
 }
 
 /** Reaches the agent's own calls alone. */
-function forwardCancel(agent: AgentSession, { target, message }: CallFrame): CohabitError | void {
-  const { id, params } = message;
+function forwardCancel(agent: AgentSession, frame: CallFrame): CohabitError | void {
+  const { id, params } = frame.message;
   if (id !== undefined || !matches(CancelParams, params)) {
     return new CohabitError(
       'invalid_request',
@@ -111,23 +141,24 @@ function forwardCancel(agent: AgentSession, { target, message }: CallFrame): Coh
     );
   }
   // Not resolved anew: the name may have become ambiguous since the call was sent.
-  for (const call of agent.calls) {
-    const { app } = call;
-    if (call.id === params.id && (app.id === target || app.name === target)) app.cancel(call);
-  }
+  const isMeant = (call: { id: RequestId; app: App }): boolean =>
+    call.id === params.id && answersTo(call.app, frame.target);
+  for (const call of agent.calls) if (isMeant(call)) call.app.cancel(call);
+  for (const call of agent.awayCalls) if (isMeant(call)) cancelAway(call);
 }
 
-function overloadOf(
-  agent: AgentSession,
-  app: ConnectedApp,
-  bytes: number,
-): CohabitError | undefined {
+function overloadOf(agent: AgentSession, app: App, bytes: number): CohabitError | undefined {
   const { maxCallsPerAgent, maxCallsPerApp, maxCallBytesPerApp } = agent.commons.limits;
-  if (agent.calls.size >= maxCallsPerAgent)
+  const ownCalls = agent.calls.size + agent.awayCalls.size;
+  if (ownCalls >= maxCallsPerAgent)
     return overloaded(
       `You have ${maxCallsPerAgent} calls in flight, which is the limit. Those that you gave up count until the app has ended them`,
     );
-  const share = agent.calls.size < FEW_CALLS ? 1 : SHARE_FOR_BUSY_AGENTS;
+  const share = ownCalls < FEW_CALLS ? 1 : SHARE_FOR_BUSY_AGENTS;
+  const { calls, limits } = agent.space.quota;
+  if (calls >= limits.maxCallsPerSpace * share)
+    return overloaded(`Your space has ${calls} unanswered calls, which is too many`);
+  if (!app.isOwn) return undefined;
   if (app.calls.size >= maxCallsPerApp * share)
     return overloaded(`The app has ${app.calls.size} unanswered calls, which is too many`);
   if (app.calls.size > 0 && app.calls.bytes + bytes > maxCallBytesPerApp * share)

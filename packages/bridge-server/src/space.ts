@@ -1,169 +1,138 @@
 import {
-  ambiguousApp,
-  appNotFound,
-  appOutOfScope,
-  keepNewest,
-  outcomeUnknown,
-  quoted,
+  appInfoOf,
+  type AppInfo,
   type BridgeToAgent,
-  type CohabitError,
+  type NodeMessage,
+  type ReplayNote,
 } from '@cohabit/envelope-protocol';
 import type { AgentSession } from './agent-session.js';
-import type { AppSocket } from './app-socket.js';
+import { AppDirectory } from './app-directory.js';
+import type { Link } from './cluster/link.js';
+import type { Neighbour } from './cluster/neighbour.js';
 import type { Commons } from './commons.js';
 import type { ConnectedApp } from './connected-app.js';
-import { SILENT } from './peer.js';
-import type { News } from './records/records.js';
-import { droppedAsSilent, leftBeforeCall, shuttingDown, unresponsive } from './refusals.js';
+import { DEFAULT_SPACE } from './identity/grant.js';
+import type { AppSocket } from './app-socket.js';
+import { Quota, UNLIMITED } from './quota.js';
+import type { Reach } from './records/records.js';
+import { shuttingDown } from './refusals.js';
+import type { App } from './seat.js';
+import { Turns } from './turns.js';
 
 const CLOSE_GOING_AWAY = 1001;
-const MAX_NAMES_KEPT = 4096;
-/** How long an app may answer on another socket what it was asked on one that closed. */
-const OTHER_SOCKET_GRACE_MS = 5000;
 
 /** The agents and apps of one tenant: who is here, who may see whom, and who must be told. */
 export class Space {
   readonly name: string;
   readonly commons: Commons;
-  /** By sessionId. */
+  readonly quota: Quota;
+  readonly turns: Turns;
+  /** By sessionId, with the guests from other nodes. */
   readonly agents = new Map<string, AgentSession>();
+  readonly ownAgents = new Set<AgentSession>();
+  /** Those with a socket on this Bridge. The directory has all. */
   readonly apps = new Map<string, ConnectedApp>();
-  readonly #appsByName = new Map<string, readonly ConnectedApp[]>();
-  /** Names that came with a token, kept while their app is away too. */
-  readonly #vouchedNames = new Set<string>();
-  /** The ids and names of apps that were dropped for silence, and have not returned. */
-  readonly #silent = new Set<string>();
-  readonly #report: (event: News) => void;
+  readonly directory: AppDirectory;
+  readonly neighbours = new Map<Link, Neighbour>();
 
-  constructor(name: string, commons: Commons, report: (event: News) => void) {
+  constructor(name: string, commons: Commons) {
     this.commons = commons;
     this.name = name;
-    this.#report = report;
-  }
-
-  get isEmpty(): boolean {
-    return this.agents.size === 0 && this.apps.size === 0;
+    const isTenant = name !== DEFAULT_SPACE;
+    this.quota = new Quota(isTenant ? commons.limits : UNLIMITED);
+    this.turns = new Turns(() => isTenant && commons.spaces.size > 1);
+    this.directory = new AppDirectory(this);
   }
 
   addAgent(agent: AgentSession): void {
-    const arrival = JSON.stringify({
-      type: 'agent_connected',
-      ...agent.writer,
-    } satisfies BridgeToAgent);
-    for (const other of this.agents.values()) {
-      other.sendText(arrival);
-      agent.send({ type: 'agent_connected', ...other.writer });
-    }
+    this.#tellOwnAgents({ type: 'agent_connected', ...agent.writer });
+    if (!agent.isGuest) this.#welcome(agent);
     this.agents.set(agent.sessionId, agent);
-    for (const app of this.#appsSeenBy(agent)) introduce(app, agent);
-    agent.send({ type: 'presence_complete' });
-    this.#report({ type: 'agent_connected', space: this.name, ...agent.writer });
   }
 
   removeAgent(agent: AgentSession, reason: string): void {
-    this.agents.delete(agent.sessionId);
+    const { writer, sessionId, wasExpelled, isGuest, isGivenUp } = agent;
+    this.agents.delete(sessionId);
+    this.ownAgents.delete(agent);
     this.commons.records.unwatch(agent);
-    const notice = { type: 'agent_disconnected', ...agent.writer } as const;
+    const notice = { type: 'agent_disconnected', ...writer } as const;
     // Apps first: an agent that acts on this news must find the locks free.
-    const text = JSON.stringify(notice);
-    for (const app of this.#appsSeenBy(agent)) {
-      app.line.left(agent);
-      app.socket?.sendText(text);
-    }
+    for (const app of this.apps.values()) if (agent.maySee(app)) app.loseAgent(agent);
     for (const call of agent.calls) call.caller = undefined;
-    for (const other of this.agents.values()) other.sendText(text);
-    this.#report({ ...notice, space: this.name, reason });
+    for (const call of agent.awayCalls) call.app.neighbour.calls.forget(call);
+    if (!isGuest) this.tellNodes({ type: 'agent_left', sessionId, reason, wasExpelled });
+    this.#tellOwnAgents(notice);
+
+    const event = { ...notice, space: this.name, reason };
+    if (isGivenUp) this.commons.records.event(event, 'here');
+    if (isGuest) return;
+    this.commons.records.event(event);
+    this.countConnection(-1);
   }
 
-  addAppSocket(socket: AppSocket): void {
-    const { app } = socket;
-    const isNew = app.sockets.push(socket) === 1;
-    // It may have missed these notices while it was away, and a repeat is harmless.
-    for (const writer of app.memory?.callers() ?? []) {
-      if (!this.agents.has(writer.sessionId)) app.send({ type: 'agent_disconnected', ...writer });
+  countConnection(step: 1 | -1): void {
+    this.quota.connections += step;
+    this.commons.connections += step;
+    if (step < 0) this.commons.spaces.closeIfEmpty(this);
+  }
+
+  /** Tells an app's frame to all who see it. */
+  announce(app: App, frameText: string, replay?: ReplayNote): void {
+    if (replay) app.replay.note(replay, frameText);
+    if (frameText && this.directory.listing.get(app.id))
+      for (const agent of this.agentsWhoSee(app)) agent.sendText(frameText);
+    for (const neighbour of app.isOwn ? this.neighbours.values() : []) {
+      const announcement = { type: 'announcement', appId: app.id } as const;
+      if (neighbour.hasRoom && (replay || neighbour.hasAgents))
+        neighbour.tell({ ...announcement, replay }, frameText);
+      // What was kept on that topic is out of date now.
+      else if (replay) neighbour.tell({ ...announcement, replay: { ...replay, ends: true } });
     }
-    if (!isNew) return app.line.advance();
-    this.apps.set(app.id, app);
-    for (const target of [app.id, app.name]) this.#silent.delete(target);
-    if (app.nameIsFromToken) keepNewest(this.#vouchedNames.add(app.name), MAX_NAMES_KEPT);
-    this.#appsByName.set(app.name, [...this.#appsNamed(app.name), app]);
-    for (const agent of this.agentsWhoSee(app)) introduce(app, agent);
-    this.reportOn(app, 'app_connected');
   }
 
-  reportOn(
-    { id, name }: ConnectedApp,
-    type: 'app_connected' | 'app_unresponsive' | 'app_responsive',
-  ): void {
-    this.#report({ type, space: this.name, app: { id, name } });
+  tellNodes(message: NodeMessage, body?: string): void {
+    for (const neighbour of this.neighbours.values()) neighbour.tell(message, body);
   }
 
-  removeAppSocket(socket: AppSocket, reason: string): void {
-    const { app } = socket;
-    const { id, name, sockets } = app;
-    sockets.splice(sockets.indexOf(socket), 1);
-    if (sockets.length > 0) {
-      const cause = `The app ${quoted(name)} lost the socket that carried the call`;
-      const abandon = (): void => app.calls.abandon(outcomeUnknown(cause), socket);
-      if (socket.pulse.sentCalls > 0) setTimeout(abandon, OTHER_SOCKET_GRACE_MS).unref();
-      return app.socket?.pulse.isStalled ? app.giveUpCalls() : app.line.advance();
-    }
-
-    this.apps.delete(id);
-    const namesakes = this.#appsNamed(name).filter((other) => other !== app);
-    if (namesakes.length > 0) this.#appsByName.set(name, namesakes);
-    else this.#appsByName.delete(name);
-
-    const isSilent = reason === SILENT;
-    for (const target of isSilent ? [id, name] : [])
-      keepNewest(this.#silent.add(target), MAX_NAMES_KEPT);
-    const how = isSilent ? 'stopped answering heartbeats' : 'disconnected before it answered';
-    app.abandonCalls(
-      `The app ${quoted(name)} ${how}`,
-      isSilent ? unresponsive(app) : leftBeforeCall(app),
-    );
-    for (const agent of this.agentsWhoSee(app))
-      agent.send({ type: 'app_disconnected', appWorkerId: id });
-    this.#report({ type: 'app_disconnected', space: this.name, app: { id, name }, reason });
+  /** Resolves when the other nodes here have acted on all that they were told. */
+  async synced(): Promise<void> {
+    await Promise.all(Array.from(this.neighbours.keys(), (link) => link.sync(this.name)));
   }
 
+  reportOn(app: AppInfo, type: 'app_connected' | 'app_unresponsive' | 'app_responsive'): void {
+    this.commons.records.event({ type, space: this.name, app: appInfoOf(app) });
+  }
+
+  reportLeft(app: AppInfo, reason: string, reach?: Reach): void {
+    const event = { space: this.name, app: appInfoOf(app), reason };
+    this.commons.records.event({ type: 'app_disconnected', ...event }, reach);
+  }
+
+  /** Guests stay: their apps may dial another node, and keep their locks. */
   close(): void {
     const apps = [...this.apps.values()];
     for (const app of apps)
       app.abandonCalls('The Bridge shut down before the app answered', shuttingDown());
+    for (const neighbour of this.neighbours.values()) neighbour.calls.abandon();
     this.commons.records.flush(this.name);
-    const agents = [...this.agents.values()];
+    const agents = [...this.ownAgents];
     // They need not hear of each other's leaving.
-    this.agents.clear();
+    this.ownAgents.clear();
     // Agents first, so that the apps still hear that they left, and free their locks.
     for (const peer of [...agents, ...apps.flatMap((app) => app.sockets)]) {
       peer.end(CLOSE_GOING_AWAY, 'The Bridge is shutting down.');
     }
   }
 
-  /** An app that the agent may not see is treated as one that is not there. */
-  resolve(agent: AgentSession, target: string): ConnectedApp | CohabitError {
-    const named = agent.maySee(target) ? this.#appsNamed(target) : [];
-    const byId = this.apps.get(target);
-    // An app picks its own id, so an id must not capture a name that a token vouches for.
-    const isVouched = this.#vouchedNames.has(target) || named.some((app) => app.nameIsFromToken);
-    if (byId && agent.maySee(byId.name) && !isVouched) return byId;
-    if (named.length > 1) return ambiguousApp(target, named);
-    if (named[0]) return named[0];
-    const seen = this.#appsSeenBy(agent);
-    if (agent.maySee(target) && this.#silent.has(target)) return droppedAsSilent(target, seen);
-    const scope = agent.maySee(target) ? undefined : agent.grant.apps;
-    return scope && seen.length === 0 ? appOutOfScope(target, scope) : appNotFound(target, seen);
-  }
-
-  tellWhoSees(app: ConnectedApp, frameText: string): void {
-    for (const agent of this.agentsWhoSee(app)) agent.sendText(frameText);
+  /** For when this node has left the space. */
+  dropGuests(): void {
+    for (const guest of this.agents.values()) guest.end();
   }
 
   /** Whether an agent still awaits an answer, or an app a notification. */
   hasWork(): boolean {
     return (
-      [...this.agents.values()].some(({ calls }) => calls.size > 0) ||
+      [...this.agents.values()].some(({ calls, awayCalls }) => calls.size + awayCalls.size > 0) ||
       [...this.apps.values()].some(({ line }) => !line.isEmpty)
     );
   }
@@ -174,24 +143,29 @@ export class Space {
 
   /** Without apps that local mode admitted, whose names prove nothing. */
   tokenHolders(): (AgentSession | AppSocket)[] {
-    const apps = [...this.apps.values()].filter((app) => app.nameIsFromToken);
+    const apps = [...this.apps.values()].filter((app) => app.facts.nameIsFromToken);
     return [...this.agents.values(), ...apps.flatMap(({ sockets }) => sockets)];
   }
 
-  agentsWhoSee(app: ConnectedApp): AgentSession[] {
-    return [...this.agents.values()].filter((agent) => agent.maySee(app.name));
+  /** Of this Bridge. */
+  agentsWhoSee(app: AppInfo): AgentSession[] {
+    return [...this.ownAgents].filter((agent) => agent.maySee(app));
   }
 
-  #appsSeenBy(agent: AgentSession): ConnectedApp[] {
-    return [...this.apps.values()].filter((app) => agent.maySee(app.name));
+  #welcome(agent: AgentSession): void {
+    const { listing } = this.directory;
+    for (const other of this.agents.values())
+      agent.send({ type: 'agent_connected', ...other.writer });
+    for (const app of listing.seenBy(agent)) listing.introduce(app, agent);
+    agent.send({ type: 'presence_complete' });
+    this.ownAgents.add(agent);
+    this.countConnection(1);
+    this.tellNodes(agent.news());
+    this.commons.records.event({ type: 'agent_connected', space: this.name, ...agent.writer });
   }
 
-  #appsNamed(name: string): readonly ConnectedApp[] {
-    return this.#appsByName.get(name) ?? [];
+  #tellOwnAgents(frame: BridgeToAgent): void {
+    const text = JSON.stringify(frame);
+    for (const agent of this.ownAgents) agent.sendText(text);
   }
-}
-
-function introduce({ id: appWorkerId, name, replay }: ConnectedApp, agent: AgentSession): void {
-  agent.send({ type: 'app_connected', appWorkerId, appName: name });
-  for (const text of replay.frameTexts()) agent.sendText(text);
 }

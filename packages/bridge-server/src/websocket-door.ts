@@ -1,8 +1,8 @@
 import type { IncomingMessage } from 'node:http';
 import type { Duplex } from 'node:stream';
-import { CLOSE_REFUSED } from '@cohabit/envelope-protocol';
 import { WebSocketServer, type WebSocket } from 'ws';
 import type { Handshakes } from './handshakes.js';
+import { Refusal } from './identity/grant.js';
 import type { Peer } from './peer.js';
 import type { PeerSocket } from './peer-socket.js';
 
@@ -11,19 +11,20 @@ const CLOSE_TIMEOUT_MS = 1000;
 const MAX_CLOSE_REASON_BYTES = 123;
 /** Past this, frames wait in the Bridge. */
 const BACKED_UP_BYTES = 256 * 1024;
-/** After this many, a socket lets all others have their turn. */
+/** After this many, or so many bytes, a socket lets all others have their turn. */
 const FRAMES_PER_TURN = 256;
+const BYTES_PER_TURN = 1024 * 1024;
 
 /** The Bridge's side of one socket. */
 export interface Listener {
-  peer: Pick<Peer<never>, 'pulse' | 'ponged' | 'drained' | 'end'>;
+  peer: Pick<Peer<never>, 'pulse' | 'ponged' | 'drained' | 'end' | 'space' | 'commons' | 'synced'>;
   onText(text: string): void;
 }
 
 /** Says why a request is refused, or gives the function that takes over its socket. */
 export type Decide = (
   request: IncomingMessage,
-) => Promise<string | ((socket: PeerSocket) => Listener | undefined)>;
+) => Promise<Refusal | ((socket: PeerSocket) => Listener | undefined)>;
 
 /** Turns upgrade requests into sockets. Only it knows `ws`. */
 export class WebSocketDoor {
@@ -44,17 +45,21 @@ export class WebSocketDoor {
     stream.on('error', () => stream.destroy());
     this.#handshakes.begin(stream);
     const decision = await this.#decide(request);
-    const server = typeof decision === 'string' ? this.#refused : this.#admitted;
+    const server = decision instanceof Refusal ? this.#refused : this.#admitted;
+    let listener: Listener | undefined;
+    stream.cork();
     server.handleUpgrade(request, stream, head, (socket) => {
       const peerSocket = adapt(socket, stream);
-      let listener: Listener | undefined;
       socket.on('error', ({ message }) => listener?.peer.end(1000, message));
-      if (typeof decision === 'string') return peerSocket.close(CLOSE_REFUSED, decision);
+      if (decision instanceof Refusal) return peerSocket.close(decision.code, decision.message);
       listener = decision(peerSocket);
       if (!listener) return;
       this.#handshakes.admit(stream);
       serve(socket, stream, listener);
     });
+    // By the time that a peer knows it is connected, every node knows it too.
+    if (listener?.peer.commons.cluster) await listener.peer.synced();
+    stream.uncork();
   }
 
   /** Resolves when the sockets, which the Bridge has ended, are gone. */
@@ -66,16 +71,19 @@ export class WebSocketDoor {
 
 function serve(socket: WebSocket, stream: Duplex, listener: Listener): void {
   const { peer } = listener;
-  let frames = 0;
+  const { turns } = peer.space;
+  const resume = (): void => socket.resume();
+  let [frames, bytes] = [0, 0];
   stream.on('data', ({ length }: Buffer) => {
     peer.pulse.heardBytes(length);
     // At the goodbye, so that a writer's locks are free by the time that its `close` resolves.
     if (socket.readyState === socket.CLOSING) return peer.end();
-    if (frames < FRAMES_PER_TURN) return;
-    frames = 0;
+    if ((bytes += length) < BYTES_PER_TURN && frames < FRAMES_PER_TURN) return;
+    frames = bytes = 0;
     socket.pause();
-    setImmediate(() => socket.resume());
+    turns.wait(resume);
   });
+  if (peer.commons.cluster) holdGoodbye(socket, stream, peer);
   // Left to `ws`, the pongs for a peer that pings and never reads would pile up. The last is enough.
   let lastPing: Buffer | undefined;
   const pong = (): void => {
@@ -86,8 +94,12 @@ function serve(socket: WebSocket, stream: Duplex, listener: Listener): void {
   stream.on('drain', () => (pong(), peer.drained()));
   socket.on('message', (data: Buffer) => {
     frames++;
+    const startedAt = data.length > BYTES_PER_TURN && performance.now();
     try {
       listener.onText(data.toString());
+      if (!startedAt) return;
+      turns.noteFrame(performance.now() - startedAt);
+      bytes = BYTES_PER_TURN;
     } catch (bug) {
       // One peer's frame must not end the process for all. The message could quote that frame.
       const kind = bug instanceof Error ? bug.name : 'error';
@@ -97,6 +109,15 @@ function serve(socket: WebSocket, stream: Duplex, listener: Listener): void {
   socket.on('ping', (data) => (frames++, (lastPing = data), pong()));
   socket.on('pong', (data) => (frames++, peer.ponged(Number(data.toString()))));
   socket.on('close', () => peer.end());
+}
+
+/** `ws` answers a goodbye at once. Kept back until every node knows, the answer means that the locks are free. */
+function holdGoodbye(socket: WebSocket, stream: Duplex, peer: Listener['peer']): void {
+  const uncork = (): void => stream.uncork();
+  stream.prependListener('data', () => stream.cork());
+  stream.on('data', () =>
+    socket.readyState === socket.CLOSING ? void peer.synced().then(uncork) : uncork(),
+  );
 }
 
 function webSocketServer(maxPayload: number): WebSocketServer {

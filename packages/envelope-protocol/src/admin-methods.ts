@@ -27,7 +27,12 @@ export const AgentStatus = z.extend(Writer, {
 });
 export type AgentStatus = z.infer<typeof AgentStatus>;
 
-export const AppStatus = z.extend(AppRef, { connectedAt: z.number(), isResponsive: z.boolean() });
+export const AppStatus = z.extend(AppRef, {
+  connectedAt: z.number(),
+  isResponsive: z.boolean(),
+  /** Another tab serves its document. */
+  standsBy: z.optional(z.boolean()),
+});
 export type AppStatus = z.infer<typeof AppStatus>;
 
 /** A pause or a revocation. A stored one that is damaged has no `at` and no `by`. */
@@ -37,6 +42,9 @@ export const Sanction = z.object({
   by: z.optional(z.string()),
 });
 export type Sanction = z.infer<typeof Sanction>;
+
+export const StoredSanction = z.extend(Sanction, { space: z.string() });
+export type StoredSanction = z.infer<typeof StoredSanction>;
 
 export const BridgeStatus = z.object({
   /** The default space is the empty string. */
@@ -57,6 +65,8 @@ export const AdminOutcome = z.object({
   connections: z.number(),
   /** For a revocation: whether it will outlast a restart. */
   isStored: z.optional(z.boolean()),
+  /** A node of the cluster could not be reached. It learns of a pause or revocation on its return. */
+  isPartial: z.optional(z.boolean()),
 });
 export type AdminOutcome = z.infer<typeof AdminOutcome>;
 

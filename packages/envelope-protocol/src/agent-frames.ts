@@ -36,7 +36,11 @@ export const BridgeToAgent = z.discriminatedUnion('type', [
   ...LinkFrame.def.options,
   AppMessage,
   // The Bridge of Neo.mjs sends a null name for an app that gave none.
-  frame('app_connected', { appWorkerId: CallFrame.shape.target, appName: z.nullable(z.string()) }),
+  frame('app_connected', {
+    appWorkerId: CallFrame.shape.target,
+    appName: z.nullable(z.string()),
+    document: z.optional(z.string()),
+  }),
   frame('app_disconnected', { appWorkerId }),
   z.extend(ReadMethods, { appWorkerId }),
   frame('agent_connected', Writer.shape),

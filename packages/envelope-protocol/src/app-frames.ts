@@ -19,8 +19,15 @@ export const AgentMessage = frame('agent_message', {
 });
 export type AgentMessage = z.infer<typeof AgentMessage>;
 
-export const AgentDisconnected = frame('agent_disconnected', Writer.shape);
+export const AgentDisconnected = frame('agent_disconnected', {
+  ...Writer.shape,
+  /** Its Bridge was given up, and it may not know that. Its calls must be refused from now on. */
+  isFinal: z.optional(z.boolean()),
+});
 export type AgentDisconnected = z.infer<typeof AgentDisconnected>;
+
+/** The app, which stood by, now serves its document. */
+export const TakeOver = frame('take_over', {});
 
 /** Lets a caller tell a read that timed out from a write whose outcome is unknown. */
 export const ReadMethods = frame('read_methods', { names: z.array(z.string()) });
@@ -29,5 +36,10 @@ export type ReadMethods = z.infer<typeof ReadMethods>;
 export const AppToBridge = z.union([JsonRpcResponse, JsonRpcNotification, ReadMethods, Upkeep]);
 export type AppToBridge = z.infer<typeof AppToBridge>;
 
-export const BridgeToApp = z.union([...LinkFrame.def.options, AgentMessage, AgentDisconnected]);
+export const BridgeToApp = z.union([
+  ...LinkFrame.def.options,
+  AgentMessage,
+  AgentDisconnected,
+  TakeOver,
+]);
 export type BridgeToApp = z.infer<typeof BridgeToApp>;

@@ -17,10 +17,22 @@ export const TokenClaims = z.object({
   readOnly: z.optional(z.boolean()),
   /** The names of the only apps that the agent may see and call. */
   apps: z.optional(z.array(Name)),
+  /** The only documents that an app may name, or that an agent may see and call. */
+  documents: z.optional(z.array(Name)),
   /** The tenant. Peers see only their own. */
   space: z.optional(Name),
 });
 export type TokenClaims = z.infer<typeof TokenClaims>;
+
+/** What a Bridge's `authenticate` gives. A misspelt key could widen access, so none passes. */
+export const Identity = z.strictObject({
+  ...z.pick(TokenClaims, { role: true, readOnly: true, apps: true, documents: true, space: true })
+    .shape,
+  subject: Name,
+  /** Milliseconds since 1970. */
+  expiresAt: z.optional(z.number()),
+});
+export type Identity = z.infer<typeof Identity>;
 
 /** The payload of a Neo.mjs token. `expiresAt` is in milliseconds. */
 export const NeoTokenClaims = z.object({ agentId: Name, expiresAt: z.number() });

@@ -10,6 +10,15 @@ const PAST = {
   force_release: 'forced a release on',
 };
 
+const CLUSTER_CHANGES = {
+  joined: 'joined the cluster',
+  left: 'left the cluster',
+  lost: 'was given up, with its peers',
+  incompatible: 'speaks another version, and is ignored',
+  in_touch: 'is in touch with the cluster',
+  cut_off: 'is cut off from the cluster',
+};
+
 /** The verified id first, and then what the writer calls itself. */
 export function writerName({ agentId, label }: { agentId: string; label?: string }): string {
   return label && label !== agentId ? `${agentId} (${label})` : agentId;
@@ -43,6 +52,8 @@ export function describeEvent(event: BridgeRecord): { who: string; what: string;
       return { who: event.app.name, what: 'app stopped responding', outcome: '' };
     case 'app_responsive':
       return { who: event.app.name, what: 'app responds again', outcome: '' };
+    case 'cluster':
+      return { who: `node ${event.node}`, what: CLUSTER_CHANGES[event.change], outcome: '' };
     case 'refused':
       return { who: event.subject ?? '(a stranger)', what: gist(event.reason), outcome: 'refused' };
     default:

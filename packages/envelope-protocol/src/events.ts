@@ -4,7 +4,11 @@ import { Writer } from './writer.js';
 
 // No event holds a token, params, a result or an app's error text.
 
-export const AppRef = z.object({ id: z.string(), name: z.string() });
+export const AppRef = z.object({
+  id: z.string(),
+  name: z.string(),
+  document: z.optional(z.string()),
+});
 
 /** `at` is in milliseconds since 1970. The default space is the empty string. */
 const when = { at: z.number(), space: z.string() };
@@ -20,6 +24,12 @@ export const BridgeEvent = z.discriminatedUnion('type', [
   frame('app_disconnected', { ...when, app: AppRef, reason }),
   // A connection. It has a subject only if its token was verified.
   frame('refused', { ...when, reason, subject: z.optional(z.string()) }),
+  // Of the default space. `node` is another Bridge of the cluster, or this one.
+  frame('cluster', {
+    ...when,
+    node: z.string(),
+    change: z.enum(['joined', 'left', 'lost', 'incompatible', 'in_touch', 'cut_off']),
+  }),
   frame('admin', {
     ...when,
     ...Writer.shape,

@@ -6,6 +6,7 @@ export * from './built-in-methods.js';
 export * from './built-in-names.js';
 export * from './call-notices.js';
 export * from './claims.js';
+export * from './cluster-frames.js';
 export * from './defaults.js';
 export * from './describe-event.js';
 export * from './describe-revocation.js';

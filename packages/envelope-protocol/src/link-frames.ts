@@ -29,6 +29,8 @@ export const DialQuery = z.partial(
     id: z.string(),
     appWorkerId: z.string(),
     appName: z.string(),
+    /** What the app shows. Of the tabs with one name and document, one gets the calls. */
+    document: z.string(),
     /** An app's own secret, which proves on a later socket that it is the same instance. */
     instanceKey: z.string(),
     /** An app sends `true` to promise that it refuses writes stamped `readOnly`. */
@@ -55,6 +57,10 @@ export const BridgeInfo = frame('bridge_info', {
   expiresInMs: z.optional(z.number()),
   /** For an app: the writers that are connected now. */
   writers: z.optional(z.array(Writer)),
+  /** For an app: another tab serves its document, until `take_over`. */
+  standsBy: z.optional(z.boolean()),
+  /** For an agent: equal for connections with one identity and scope. */
+  identity: z.optional(z.string()),
   /** For an agent: the program that runs the Bridge. */
   program: z.optional(z.extend(BridgeProgram, { uptimeMs: z.optional(z.number()) })),
 });

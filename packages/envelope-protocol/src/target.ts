@@ -4,11 +4,22 @@ import { listed, quoted } from './text.js';
 export interface AppInfo {
   id: string;
   name: string;
+  document?: string;
 }
 
 const MAX_APPS_NAMED = 20;
 
-const described = ({ id, name }: AppInfo): AppInfo => ({ id, name });
+/** Without what else the object holds. */
+export function appInfoOf({ id, name, document }: AppInfo): AppInfo {
+  return document === undefined ? { id, name } : { id, name, document };
+}
+
+export function answersTo({ id, name, document }: AppInfo, target: string): boolean {
+  return id === target || name === target || document === target;
+}
+
+const documentOf = ({ document }: AppInfo): string =>
+  document === undefined ? '' : `, document ${quoted(document)}`;
 
 export function appOutOfScope(target: string, scope: readonly string[]): CohabitError {
   return new CohabitError(
@@ -22,8 +33,10 @@ export function appNotFound(
   target: string | undefined,
   connected: readonly AppInfo[],
 ): CohabitError {
-  const apps = connected.slice(0, MAX_APPS_NAMED).map(described);
-  const names = connected.map(({ id, name }) => `${quoted(name)} (id ${quoted(id)})`);
+  const apps = connected.slice(0, MAX_APPS_NAMED).map(appInfoOf);
+  const names = connected.map(
+    (app) => `${quoted(app.name)} (id ${quoted(app.id)}${documentOf(app)})`,
+  );
   const next =
     apps.length === 0
       ? 'No app is connected: open it, then call again.'
@@ -33,11 +46,12 @@ export function appNotFound(
 }
 
 export function ambiguousApp(name: string, candidates: readonly AppInfo[]): CohabitError {
-  const ids = listed(candidates.map(({ id }) => quoted(id)));
+  const byDocument = candidates.every((app) => app.document !== undefined && app.document !== name);
+  const ids = listed(candidates.map((app) => quoted((byDocument && app.document) || app.id)));
   return new CohabitError(
     'ambiguous_app',
-    `${candidates.length} apps are named ${quoted(name)}, so none was called. Name one by its id: ${ids}.`,
-    { apps: candidates.slice(0, MAX_APPS_NAMED).map(described) },
+    `${candidates.length} apps are named ${quoted(name)}, so none was called. Name one by its ${byDocument ? 'document' : 'id'}: ${ids}.`,
+    { apps: candidates.slice(0, MAX_APPS_NAMED).map(appInfoOf) },
   );
 }
 

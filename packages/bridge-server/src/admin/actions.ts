@@ -1,13 +1,12 @@
 import {
+  appInfoOf,
   CLOSE_DROPPED,
-  CLOSE_REFUSED,
   CohabitError,
   excerpt,
   FORCE_RELEASE,
   ForceReleaseParams,
   matches,
   MAX_NAME_LENGTH,
-  REVOKED,
   type JsonRpcCall,
   type AdminMethod,
   type AdminOutcome,
@@ -15,8 +14,10 @@ import {
   type AdminResult,
   type BridgeStatus,
   type Sanction,
+  type SanctionChange,
 } from '@cohabit/envelope-protocol';
 import type { AgentSession } from '../agent-session.js';
+import { enforce } from './enforce.js';
 
 const MAX_LISTED = 1000;
 
@@ -34,42 +35,34 @@ export const ACTIONS: Actions = {
   watch(admin) {
     report(admin, 'watch', '');
     admin.commons.records.watch(admin);
+    admin.space.tellNodes(admin.news());
     return null;
   },
 
   pause(admin, { id }) {
-    const { pauses } = admin.commons;
-    const changed = pauses.add(admin.space.name, sanctionOn(id, admin, pauses));
-    const sessions = admin.space.sessionsOf(id);
-    report(admin, 'pause', id);
-    for (const session of sessions) session.pause();
-    return { changed, connections: sessions.length };
+    assertRoom(id, admin, admin.commons.pauses);
+    const connections = admin.space.sessionsOf(id).length;
+    return { changed: decree(admin, 'pause', id), connections };
   },
 
   resume(admin, { id }) {
-    const changed = admin.commons.pauses.delete(admin.space.name, id);
-    const sessions = admin.space.sessionsOf(id);
-    report(admin, 'resume', id);
-    for (const session of sessions) session.isPaused = false;
-    return { changed, connections: sessions.length };
+    const connections = admin.space.sessionsOf(id).length;
+    return { changed: decree(admin, 'resume', id), connections };
   },
 
   revoke(admin, { id }) {
     const { space, commons } = admin;
-    const { revocations } = commons;
-    const sanction = sanctionOn(id, admin, revocations);
-    const peers = space.tokenHolders().filter(({ grant }) => grant.subject === id);
-    report(admin, 'revoke', id);
-    for (const peer of peers) peer.expel(CLOSE_REFUSED, REVOKED);
-    const changed = revocations.add(space.name, sanction);
-    return { changed, connections: peers.length, isStored: revocations.areStored };
+    assertRoom(id, admin, commons.revocations);
+    const here = space.tokenHolders().filter(({ grant }) => grant.subject === id);
+    const elsewhere = space.directory
+      .seats()
+      .filter(({ isOwn, name, facts }) => !isOwn && name === id && facts.nameIsFromToken);
+    const connections = here.length + elsewhere.length;
+    const changed = decree(admin, 'revoke', id);
+    return { changed, connections, isStored: commons.revocations.areStored };
   },
 
-  lift(admin, { id }) {
-    const changed = admin.commons.revocations.delete(admin.space.name, id);
-    report(admin, 'lift', id);
-    return { changed, connections: 0 };
-  },
+  lift: (admin, { id }) => ({ changed: decree(admin, 'lift', id), connections: 0 }),
 
   disconnect(admin, { id, sessionId }): AdminOutcome {
     const sessions = admin.space
@@ -92,35 +85,44 @@ export function reportForcing(admin: AgentSession, { method, params }: JsonRpcCa
 
 function status({ space, commons }: AgentSession): BridgeStatus {
   const agents = [...space.agents.values()].slice(0, MAX_LISTED);
-  const apps = [...space.apps.values()].slice(0, MAX_LISTED);
+  const { directory } = space;
+  const apps = directory.seats().filter((app) => app === (directory.listing.get(app.id) ?? app));
   const revoked = commons.revocations.list(space.name);
   return {
     space: space.name,
-    agents: agents.map(({ writer, author, grant, connectedAt, calls }) => ({
+    agents: agents.map(({ writer, author, grant, connectedAt, callsInFlight }) => ({
       ...writer,
       label: author.label,
       isAdmin: author.isAdmin,
       readOnly: grant.readOnly ?? false,
       connectedAt,
-      callsInFlight: calls.size,
+      callsInFlight,
     })),
-    apps: apps.map(({ id, name, connectedAt, socket }) => ({
-      id,
-      name,
-      connectedAt,
-      isResponsive: !socket?.pulse.isStalled,
+    apps: apps.slice(0, MAX_LISTED).map(({ facts }) => ({
+      ...appInfoOf(facts),
+      connectedAt: Math.floor(facts.connectedAt),
+      isResponsive: facts.isResponsive,
+      standsBy: directory.listing.get(facts.id) ? undefined : true,
     })),
-    totals: { agents: space.agents.size, apps: space.apps.size, revoked: revoked.length },
+    totals: { agents: space.agents.size, apps: apps.length, revoked: revoked.length },
     paused: commons.pauses.list(space.name).slice(-MAX_LISTED),
     revoked: revoked.slice(-MAX_LISTED),
   };
 }
 
-function sanctionOn(
+function decree(admin: AgentSession, action: SanctionChange['action'], id: string): boolean {
+  const { commons, space, agentId: by } = admin;
+  const change: SanctionChange = { type: 'sanction', action, id, at: Date.now(), by };
+  report(admin, action, id);
+  commons.cluster?.spread(space.name, change);
+  return enforce(commons, space.name, change);
+}
+
+function assertRoom(
   id: string,
   { agentId, space, commons }: AgentSession,
   existing: { list(space: string): readonly Sanction[] },
-): Sanction {
+): void {
   if (id === agentId) {
     const message =
       'That is your own id, and you could not undo this. Act under another id, as with --agent-id.';
@@ -132,7 +134,6 @@ function sanctionOn(
     const message = `This space has its limit of ${maxSanctions} such ids, so nothing was done. Lift or resume some, or raise maxSanctions.`;
     throw new CohabitError('overloaded', message);
   }
-  return { id, at: Date.now(), by: agentId };
 }
 
 function report(

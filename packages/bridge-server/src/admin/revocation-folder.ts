@@ -2,9 +2,10 @@ import { createHash } from 'node:crypto';
 import { mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { statSync, utimesSync, writeFileSync } from 'node:fs';
 import { basename, join, resolve } from 'node:path';
-import { Sanction } from '@cohabit/envelope-protocol';
+import { StoredSanction, type Sanction } from '@cohabit/envelope-protocol';
 
 const FORMAT_VERSION = 1;
+const FOLDER_NAME = /^[\da-f]{32}$/;
 const FILE_NAME = /^[\da-f]{32}\.json$/;
 
 /**
@@ -27,6 +28,19 @@ export class RevocationFolder {
     return changeTimeOf(this.#fileOf(space, id)) !== undefined;
   }
 
+  hasSpace(space: string): boolean {
+    return changeTimeOf(this.#folderOf(space)) !== undefined;
+  }
+
+  /** Of every space, without those that are damaged. */
+  all(): StoredSanction[] {
+    if (this.version === undefined) return [];
+    const folders = readdirSync(this.path).filter((name) => FOLDER_NAME.test(name));
+    return folders
+      .map((name) => join(this.path, name))
+      .flatMap((folder) => filesIn(folder).flatMap((name) => read(folder, name) ?? []));
+  }
+
   /** Oldest first. A console asks every second, so only what is new is read. */
   list(space: string): readonly Sanction[] {
     const folder = this.#folderOf(space);
@@ -34,9 +48,8 @@ export class RevocationFolder {
     if (changedAt === undefined) return [];
     const known = this.#listings.get(space);
     if (known?.changedAt === changedAt) return known.sorted;
-    const names = readdirSync(folder).filter((name) => FILE_NAME.test(name));
     const byName = new Map(
-      names.map((name) => [name, known?.byName.get(name) ?? read(folder, name)]),
+      filesIn(folder).map((name) => [name, known?.byName.get(name) ?? described(folder, name)]),
     );
     const sorted = [...byName.values()].toSorted((one, other) => (one.at ?? 0) - (other.at ?? 0));
     this.#listings.set(space, { changedAt, byName, sorted });
@@ -93,11 +106,22 @@ function changeTimeOf(path: string): number | undefined {
   }
 }
 
-function read(folder: string, name: string): Sanction {
+function filesIn(folder: string): string[] {
+  return readdirSync(folder).filter((name) => FILE_NAME.test(name));
+}
+
+function described(folder: string, name: string): Sanction {
+  const stored = read(folder, name);
+  return stored ? { id: stored.id, at: stored.at, by: stored.by } : { id: `(damaged: ${name})` };
+}
+
+function read(folder: string, name: string): StoredSanction | undefined {
   try {
-    return Sanction.parse(JSON.parse(new TextDecoder().decode(readFileSync(join(folder, name)))));
+    return StoredSanction.parse(
+      JSON.parse(new TextDecoder().decode(readFileSync(join(folder, name)))),
+    );
   } catch {
-    return { id: `(damaged: ${name})` };
+    return undefined;
   }
 }
 

@@ -4,8 +4,9 @@ import {
   quoted,
   REVOKED,
   type Sanction,
+  type StoredSanction,
 } from '@cohabit/envelope-protocol';
-import { DEFAULT_SPACE, Refusal, type Grant } from '../grant.js';
+import { DEFAULT_SPACE, Refusal, type Grant } from '../identity/grant.js';
 import { RevocationFolder } from './revocation-folder.js';
 import { Sanctions } from './sanctions.js';
 
@@ -41,9 +42,9 @@ export class Revocations {
     try {
       isRevoked = this.covers(grant);
     } catch {
-      throw new Refusal('The Bridge cannot read its revocations. Check their folder.', grant);
+      throw new Refusal('The Bridge cannot read its revocations. Check their folder.', { grant });
     }
-    if (isRevoked) throw new Refusal(REVOKED, grant);
+    if (isRevoked) throw new Refusal(REVOKED, { grant });
   }
 
   /** Calls `onAdded` soon after another process may have revoked an id. Returns what stops that. */
@@ -70,6 +71,15 @@ export class Revocations {
     } catch (cause) {
       return [{ id: `(the stored ones cannot be read: ${codeOf(cause)})` }, ...unstored];
     }
+  }
+
+  hasStoredIn(space: string): boolean {
+    return this.#folder?.hasSpace(space) ?? false;
+  }
+
+  /** Of every space. */
+  stored(): StoredSanction[] {
+    return this.#folder?.all() ?? [];
   }
 
   /** It is in force even if this throws. */

@@ -19,9 +19,9 @@ export function serveAdmin(
   const { grant } = admin;
   if (grant.role !== 'admin')
     return forbidden('Only an admin may call the Bridge itself: cohabit token ID --role admin');
-  if (grant.apps)
+  if (grant.apps || grant.documents)
     return forbidden(
-      'This token is narrowed to some apps, and this call concerns all. Drop --app.',
+      'This token is narrowed to some apps, and this call concerns all. Drop --app and --document.',
     );
   if (!isAdminMethod(method)) {
     const message = `The Bridge has no method ${quoted(method)}. It has: ${listed(Object.keys(ADMIN_METHODS))}.`;
@@ -36,14 +36,27 @@ export function serveAdmin(
     const keys = Object.keys(schema.shape).map((key) => `"${key}":"…"`);
     return new CohabitError('invalid_params', `${method} takes the params {${keys.join(',')}}.`);
   }
+  const reply = (result: unknown): void => {
+    if (id === undefined) return;
+    admin.send({
+      type: 'app_message',
+      appWorkerId: BRIDGE,
+      message: { jsonrpc: '2.0', id, result },
+    });
+  };
+  const act = (): object | null => perform(method, admin, checked.data);
+  const { space, commons } = admin;
   try {
-    const result = perform(method, admin, checked.data);
-    if (id !== undefined)
-      admin.send({
-        type: 'app_message',
-        appWorkerId: BRIDGE,
-        message: { jsonrpc: '2.0', id, result },
-      });
+    if (!commons.cluster) return reply(act());
+    if (method === 'status') {
+      space.tellNodes({ type: 'census' });
+      return void space.synced().then(() => reply(act()));
+    }
+    // So that it holds on every node by the time that the admin hears of it.
+    const result = act();
+    void commons.cluster
+      .tellAll(space.name)
+      .then((isWhole) => reply(isWhole || !result ? result : { ...result, isPartial: true }));
   } catch (thrown) {
     if (thrown instanceof CohabitError) return thrown;
     throw thrown;
@@ -54,7 +67,7 @@ function perform<Method extends AdminMethod>(
   method: Method,
   admin: AgentSession,
   params: AdminParams<Method>,
-): unknown {
+): object | null {
   return ACTIONS[method](admin, params);
 }
 

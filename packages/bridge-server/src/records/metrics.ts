@@ -31,6 +31,7 @@ export function metricsText(tally: Tally, counts: Record<string, number>): strin
     gauge('agents', 'Connections of agents and admins.', counts.agents),
     gauge('apps', 'Connected apps.', counts.apps),
     gauge('spaces', 'Spaces that have a peer.', counts.spaces),
+    gauge('nodes', 'Other Bridges of the cluster that it has a link to.', counts.nodes),
     gauge('calls_in_flight', 'Calls that an app has not answered.', counts.calls),
     gauge('unsent_bytes', 'Bytes that wait for a socket.', counts.unsentBytes),
     gauge('resident_memory_bytes', 'Memory of the process.', process.memoryUsage.rss()),

@@ -32,6 +32,9 @@ export interface CallNote {
 type WithoutTime<Event> = Event extends unknown ? Omit<Event, 'at'> : never;
 export type News = WithoutTime<BridgeEvent>;
 
+/** `here`: every node notices it for itself, so the admins of other nodes are not told. */
+export type Reach = 'here' | 'cluster';
+
 export interface Listeners {
   onEvent?: (event: BridgeEvent) => void;
   onCall?: (event: CallEvent) => void;
@@ -58,9 +61,9 @@ export class Records {
     this.#listeners = { onEvent, onCall };
   }
 
-  event(news: News): void {
+  event(news: News, reach: Reach = 'cluster'): void {
     if (news.type === 'refused') this.tally.refusedConnections++;
-    this.#tell({ at: Date.now(), ...news }, this.#listeners.onEvent);
+    this.#tell({ at: Date.now(), ...news }, this.#listeners.onEvent, reach);
   }
 
   /** The first outcome counts. `app` is the target as given, for a call that reached none. */
@@ -97,6 +100,10 @@ export class Records {
     this.#watchers.set(admin.space.name, watchers);
   }
 
+  isWatching(admin: AgentSession): boolean {
+    return this.#watchers.get(admin.space.name)?.has(admin) ?? false;
+  }
+
   unwatch(admin: AgentSession): void {
     const watchers = this.#watchers.get(admin.space.name);
     watchers?.get(admin)?.stop();
@@ -107,8 +114,13 @@ export class Records {
     for (const watcher of this.#watchers.get(space)?.values() ?? []) watcher.flush();
   }
 
-  #tell<Event extends BridgeRecord>(event: Event, listener?: (event: Event) => void): void {
-    for (const watcher of this.#watchers.get(event.space)?.values() ?? []) watcher.tell(event);
+  #tell<Event extends BridgeRecord>(
+    event: Event,
+    listener?: (event: Event) => void,
+    reach?: Reach,
+  ): void {
+    for (const [admin, watcher] of this.#watchers.get(event.space) ?? [])
+      if (reach !== 'here' || !admin.isGuest) watcher.tell(event);
     // Later, so that a listener that throws or calls back finds no routing half done.
     if (listener) queueMicrotask(() => listener(event));
   }

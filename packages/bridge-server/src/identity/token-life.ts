@@ -1,6 +1,6 @@
 import { CohabitError, MAX_TIMER_MS, messageOf, type LinkFrame } from '@cohabit/envelope-protocol';
-import { grantsTheSame, Refusal, type Grant } from './grant.js';
-import type { TokenVerifier } from './token-verifier.js';
+import type { Authenticator } from './authenticator.js';
+import { identityAndScope, Refusal, type Grant } from './grant.js';
 
 /** How long a connection's token lasts, renewals included. */
 export class TokenLife {
@@ -28,18 +28,20 @@ export class TokenLife {
   }
 
   /** Gives what to tell the peer. A refusal leaves the connection to its old token. */
-  async renew(token: string, verifier: TokenVerifier): Promise<LinkFrame | undefined> {
+  async renew(token: string, authenticator: Authenticator): Promise<LinkFrame | undefined> {
     if (this.#state !== 'valid') return undefined;
     this.#state = 'renewing';
     try {
-      const grant = await verifier.verify(token);
-      if (this.#expiresAt === undefined || !grantsTheSame(grant, this.#grant)) {
+      const role = this.#grant.role === 'app' ? 'app' : 'agent';
+      const grant = await authenticator.identify({ role, token, request: undefined });
+      const isSame = grant && identityAndScope(grant) === identityAndScope(this.#grant);
+      if (this.#expiresAt === undefined || !isSame) {
         throw new Refusal(
           'A renewal cannot change identity or scope. Connect anew with that token.',
         );
       }
       if (!this.isValid()) return undefined;
-      this.#expiresAt = Math.max(this.#expiresAt, grant.expiresAt ?? 0);
+      this.#expiresAt = Math.max(this.#expiresAt, grant.expiresAt);
       this.#watch();
       return { type: 'token_renewed', expiresInMs: this.#expiresAt - Date.now() };
     } catch (refusal) {

@@ -47,7 +47,7 @@ function isLoopbackUrl(url: string): boolean {
 }
 
 /** As a browser sends it: no path, no default port. `URL.origin` would drop custom schemes. */
-function normalisedOrigin(given: string): string {
+export function normalisedOrigin(given: string): string {
   const origin = given.trim();
   if (!origin.includes('://') || origin.includes('*') || !URL.canParse(origin)) {
     throw new TypeError(

@@ -1,3 +1,4 @@
+import { createHash } from 'node:crypto';
 import type { IncomingMessage } from 'node:http';
 import {
   bareToken,
@@ -7,11 +8,11 @@ import {
   MAX_NAME_LENGTH,
   Name,
 } from '@cohabit/envelope-protocol';
-import type { AppDial } from './app-socket.js';
+import type { AppDial } from '../app-socket.js';
+import type { Dial } from '../peer.js';
+import type { Authenticator } from './authenticator.js';
 import { Refusal, type Grant } from './grant.js';
 import type { LocalMode } from './local-mode.js';
-import type { Dial } from './peer.js';
-import type { TokenVerifier } from './token-verifier.js';
 
 /** Neo.mjs also dials as `test`, which gets the same check as any agent. */
 const CALLER_ROLES = new Set(['agent', 'admin', 'test']);
@@ -23,7 +24,7 @@ export type Admitted =
 /** Decides from an upgrade request who is dialling. Rejects with a `Refusal`. */
 export async function admit(
   request: IncomingMessage,
-  verifier: TokenVerifier,
+  authenticator: Authenticator,
   localMode: LocalMode | undefined,
 ): Promise<Admitted> {
   const search = new URLSearchParams(/\?(.*)/.exec(request.url ?? '')?.[1]);
@@ -34,14 +35,14 @@ export async function admit(
   const role = query.role?.toLowerCase() || 'app';
 
   if (CALLER_ROLES.has(role)) {
-    if (!token) {
+    const grant = await authenticator.identify({ role: 'agent', token, request });
+    if (!grant) {
       throw new Refusal(
         'An agent needs a token. Mint one with "cohabit token ID", and send it as "Authorization: Bearer".',
       );
     }
-    const grant = await verifier.verify(token);
     if (grant.role === 'app')
-      throw new Refusal('This is an app token. Mint one with the role "agent".', grant);
+      throw new Refusal('This is an app token. Mint one with the role "agent".', { grant });
     return { as: 'agent', grant, dial: { answersHeartbeats } };
   }
   if (role !== 'app')
@@ -53,17 +54,20 @@ export async function admit(
       `An app dials with ?appWorkerId=ID of 1 to ${MAX_NAME_LENGTH} characters. An agent dials with ?role=agent.`,
     );
   }
-  const grant = token
-    ? await appGrant(token, verifier)
-    : localGrant(request, query.appName || id, localMode);
+  const vouched = await authenticator.identify({ role, token, request });
+  const grant = vouched ?? localGrant(request, query.appName || id, localMode);
+  if (grant.role !== 'app') {
+    const message = `This is an ${grant.role} token. An app needs: cohabit token NAME --role app`;
+    throw new Refusal(message, { grant });
+  }
+  const document = documentOf(query.document, grant);
+  // An instance key outlives token renewals. Without one, the token itself is the proof.
+  const proof = [request.headers.origin, vouched?.subject, document, query.instanceKey ?? token];
   const dial: AppDial = {
     id,
-    // An instance key outlives token renewals. Without one, the token itself is the proof.
-    credential: JSON.stringify([
-      request.headers.origin,
-      token && grant.subject,
-      query.instanceKey ?? token,
-    ]),
+    document,
+    // Hashed, since the other nodes of a cluster are told.
+    credential: createHash('sha256').update(JSON.stringify(proof)).digest('base64'),
     tracksWriters: Boolean(query.instanceKey),
     enforcesReadOnly: query.enforcesReadOnly === 'true',
     answersHeartbeats,
@@ -71,12 +75,22 @@ export async function admit(
   return { as: 'app', grant, dial };
 }
 
-async function appGrant(token: string, verifier: TokenVerifier): Promise<Grant> {
-  const grant = await verifier.verify(token);
-  if (grant.role === 'app') return grant;
-  throw new Refusal(
-    `This is an ${grant.role} token. An app needs: cohabit token NAME --role app`,
-    grant,
+/** A tab gets the calls for the document that it names, so a token must list it. */
+function documentOf(named: string | undefined, grant: Grant): string | undefined {
+  const { documents, expiresAt } = grant;
+  const refusal = (message: string): Refusal => new Refusal(message, { grant });
+  if (named === undefined) {
+    if (documents && documents.length > 1)
+      throw refusal('This token allows several documents. Name one in the option "document".');
+    return documents?.[0];
+  }
+  if (!matches(Name, named))
+    throw refusal(
+      `A document has 1 to ${MAX_NAME_LENGTH} characters. Correct it, or leave it out.`,
+    );
+  if (expiresAt === undefined || documents?.includes(named)) return named;
+  throw refusal(
+    'The token does not allow this document. Mint it with "documents", or: cohabit token NAME --role app --document ID',
   );
 }
 

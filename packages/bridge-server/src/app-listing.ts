@@ -1,0 +1,106 @@
+import {
+  ambiguousApp,
+  answersTo,
+  appNotFound,
+  appOutOfScope,
+  keepNewest,
+  type CohabitError,
+} from '@cohabit/envelope-protocol';
+import type { AgentSession } from './agent-session.js';
+import { SILENT } from './peer.js';
+import { droppedAsSilent, standsBy, unserved } from './refusals.js';
+import type { App } from './seat.js';
+import type { Space } from './space.js';
+
+const MAX_NAMES_KEPT = 4096;
+
+/** The apps that agents see: it tells them of each change, and finds the one that a target means. */
+export class AppListing {
+  readonly #space: Space;
+  readonly #byId = new Map<string, App>();
+  /** By name, and by document. */
+  readonly #named = new Map<string, Set<App>>();
+  /** Names and documents that came with a token, kept while their app is away too. */
+  readonly #vouched = new Set<string>();
+  /** The ids and names of apps that were dropped for silence, and have not returned. */
+  readonly #silent = new Set<string>();
+
+  constructor(space: Space) {
+    this.#space = space;
+  }
+
+  get(id: string): App | undefined {
+    return this.#byId.get(id);
+  }
+
+  seenBy(agent: AgentSession): App[] {
+    return [...this.#byId.values()].filter((app) => agent.maySee(app));
+  }
+
+  /** Agents hear nothing when only the seat changes. */
+  replace(old: App | undefined, app: App | undefined, reason?: string): void {
+    const isNews = old?.id !== app?.id;
+    if (old) this.#unlist(old, reason === SILENT);
+    if (old && isNews) for (const agent of this.#space.agentsWhoSee(old)) agent.loseApp(old);
+    if (!app) return;
+    this.#list(app);
+    if (app.isOwn) app.startServing();
+    if (isNews) for (const agent of this.#space.agentsWhoSee(app)) this.introduce(app, agent);
+  }
+
+  introduce({ id, name, document }: App, agent: AgentSession): void {
+    agent.send({ type: 'app_connected', appWorkerId: id, appName: name, document });
+    for (const { replay } of this.#space.directory.seatsOf(id))
+      for (const text of replay.frames.values()) agent.sendText(text);
+  }
+
+  /** An app that the agent may not see is treated as one that is not there. */
+  resolve(agent: AgentSession, target: string): App | CohabitError {
+    const named: App[] = [];
+    for (const app of this.#named.get(target) ?? []) if (agent.maySee(app)) named.push(app);
+    const byId = this.#byId.get(target);
+    // An app picks its own id, so an id must not capture a name that a token vouches for.
+    const isVouched = this.#vouched.has(target) || named.some((app) => app.facts.nameIsFromToken);
+    if (byId && agent.maySee(byId) && !isVouched) return byId;
+    if (named.length > 1) return ambiguousApp(target, named);
+    return named[0] ?? this.whyMissing(agent, target);
+  }
+
+  whyMissing(agent: AgentSession, target: string): CohabitError {
+    const seen = this.seenBy(agent);
+    const tab = this.#space.directory
+      .seats()
+      .find((app) => !this.get(app.id) && answersTo(app, target) && agent.maySee(app));
+    if (tab)
+      return seen.some(({ role }) => role === tab.role) ? standsBy(tab, seen) : unserved(tab);
+    const { apps, documents } = agent.grant;
+    const isInScope = documents ? documents.includes(target) : (apps?.includes(target) ?? true);
+    if (isInScope && this.#silent.has(target)) return droppedAsSilent(target, seen);
+    const scope = isInScope || apps?.includes(target) ? undefined : (documents ?? apps);
+    return scope && seen.length === 0 ? appOutOfScope(target, scope) : appNotFound(target, seen);
+  }
+
+  #list(app: App): void {
+    this.#byId.set(app.id, app);
+    this.#silent.delete(app.id);
+    for (const name of namesOf(app)) {
+      this.#named.set(name, (this.#named.get(name) ?? new Set()).add(app));
+      this.#silent.delete(name);
+      if (app.facts.nameIsFromToken) keepNewest(this.#vouched.add(name), MAX_NAMES_KEPT);
+    }
+  }
+
+  #unlist(app: App, wasSilent: boolean): void {
+    this.#byId.delete(app.id);
+    for (const name of namesOf(app)) {
+      const namesakes = this.#named.get(name);
+      if (namesakes?.delete(app) && namesakes.size === 0) this.#named.delete(name);
+    }
+    for (const target of wasSilent ? [app.id, ...namesOf(app)] : [])
+      keepNewest(this.#silent.add(target), MAX_NAMES_KEPT);
+  }
+}
+
+function namesOf({ name, document }: App): string[] {
+  return document === undefined ? [name] : [name, document];
+}

@@ -1,0 +1,140 @@
+import { keepNewest, type AgentNews, type NodeMessage } from '@cohabit/envelope-protocol';
+import { relayStray } from '../relay-to-agents.js';
+import { relayFromNode } from '../relay-to-app.js';
+import type { Space } from '../space.js';
+import { AwayCalls } from './away-calls.js';
+import { Guest } from './guest.js';
+import type { Link } from './link.js';
+import { RemoteApp } from './remote-app.js';
+
+export const NODE_LOST = 'Its Bridge could no longer be reached.';
+const MAX_NODES_KEPT = 1024;
+
+/** Another node's part of one space. Its agents are guests here, and its apps can be called. */
+export class Neighbour {
+  readonly link: Link;
+  readonly space: Space;
+  readonly term: number;
+  readonly calls: AwayCalls = new AwayCalls();
+  /** What it said before it welcomed this term of ours was meant for an earlier one. */
+  isOpen = false;
+  readonly #guests = new Map<string, Guest>();
+  readonly #apps = new Map<string, RemoteApp>();
+
+  constructor(link: Link, space: Space, term: number) {
+    this.link = link;
+    this.space = space;
+    this.term = term;
+  }
+
+  get hasRoom(): boolean {
+    return this.link.hasRoom(this.space.name);
+  }
+
+  get hasAgents(): boolean {
+    return this.#guests.size > 0;
+  }
+
+  tell(message: NodeMessage, body?: string): void {
+    this.link.send(this.space.name, message, body);
+  }
+
+  /** Tells it who is here. From now on it hears of each change. */
+  welcome(term: number): this {
+    const { space } = this;
+    space.neighbours.set(this.link, this);
+    this.tell({ type: 'welcome', term, yourTerm: this.term });
+    for (const agent of space.ownAgents) this.tell(agent.news());
+    for (const { id: appId, facts, replay } of space.apps.values()) {
+      this.tell({ type: 'app', facts, isOld: true });
+      for (const [topic, text] of replay.frames)
+        this.tell({ type: 'announcement', appId, replay: { topic } }, text);
+    }
+    return this;
+  }
+
+  hear(message: NodeMessage, body: string): void {
+    if (!this.isOpen) return;
+    const { space } = this;
+    switch (message.type) {
+      case 'call': {
+        const guest = this.#guests.get(message.sessionId);
+        return guest && relayFromNode(guest, message, body);
+      }
+      case 'answer':
+        return this.calls.answer(message, body);
+      case 'to_agent':
+        return space.agents.get(message.sessionId)?.sendText(body);
+      case 'announcement': {
+        const app = this.#apps.get(message.appId);
+        return app && space.announce(app, body, message.replay);
+      }
+      case 'agent':
+        return this.#hearOfAgent(message);
+      case 'agent_left':
+        this.#guests.get(message.sessionId)?.leave(message.reason, message.wasExpelled);
+        return void this.#guests.delete(message.sessionId);
+      case 'app':
+        return this.#hearOfApp(message);
+      case 'app_left':
+        return this.#dropApp(message.appId, message.reason);
+      case 'expel':
+        return space.agents.get(message.sessionId)?.expel(message.code, message.reason);
+      case 'census':
+        for (const agent of space.ownAgents) this.tell(agent.news());
+        return;
+      case 'stray': {
+        const app = space.apps.get(message.appId);
+        return app && relayStray(app, body);
+      }
+      default:
+    }
+  }
+
+  /** Its node is dead or cut off. If it lives, it gives up our agents as we give up its. */
+  lose(): void {
+    const { space, link } = this;
+    for (const { givenUpBy } of space.ownAgents)
+      keepNewest(givenUpBy.add(link.node), MAX_NODES_KEPT);
+    for (const app of this.#apps.values()) space.directory.yieldIfCutOff(app);
+    this.part();
+  }
+
+  /** Ends whatever it still has here. */
+  part(): void {
+    const { space } = this;
+    space.neighbours.delete(this.link);
+    this.calls.abandon();
+    for (const guest of this.#guests.values()) guest.giveUp(NODE_LOST);
+    // Newest first, so that none of its own tabs takes over from another.
+    for (const app of [...this.#apps.values()].toReversed()) {
+      this.#dropApp(app.id, NODE_LOST);
+      space.reportLeft(app, NODE_LOST, 'here');
+    }
+  }
+
+  #hearOfAgent(news: AgentNews): void {
+    let guest = this.#guests.get(news.sessionId);
+    if (!guest) {
+      this.#guests.set(news.sessionId, (guest = new Guest(this, news)));
+      this.space.addAgent(guest);
+    }
+    guest.update(news);
+  }
+
+  #hearOfApp({ facts, isOld }: Extract<NodeMessage, { type: 'app' }>): void {
+    const { ownAgents, directory } = this.space;
+    // Its greeting did not list them, so it has dropped their locks.
+    for (const agent of isOld ? ownAgents : []) if (agent.called.has(facts.id)) agent.retire();
+    const app = this.#apps.get(facts.id) ?? new RemoteApp(this, facts);
+    app.facts = facts;
+    this.#apps.set(app.id, app);
+    directory.put(app);
+  }
+
+  #dropApp(id: string, reason: string): void {
+    const app = this.#apps.get(id);
+    this.#apps.delete(id);
+    if (app) this.space.directory.remove(app, reason);
+  }
+}
