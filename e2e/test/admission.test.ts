@@ -23,8 +23,8 @@ async function expectRefused(peer: RawPeer, cause: RegExp) {
 
 describe('agent tokens', () => {
   const badTokens: [string, () => Promise<string> | string, RegExp][] = [
-    ['garbage', () => 'garbage', /not an EdDSA JWT/],
-    ['unsigned', () => new UnsecuredJWT(claims()).encode(), /not an EdDSA JWT/],
+    ['garbage', () => 'garbage', /not a JWT/],
+    ['unsigned', () => new UnsecuredJWT(claims()).encode(), /not signed by a key/],
     ['foreign', () => mintToken({ subject: 'ada', ...foreign }), /not signed by a key/],
     ['expired', () => signed({ exp: 1 }), /expired/],
     ['endless', () => signed({ exp: undefined }), /"exp"/],
@@ -265,7 +265,7 @@ describe('apps', () => {
 
   test('a bad token is not forgiven by local mode', async () => {
     const { url } = await startBridge();
-    await expectRefused(new RawPeer(`${url}/?appWorkerId=a&token=garbage`), /not an EdDSA JWT/);
+    await expectRefused(new RawPeer(`${url}/?appWorkerId=a&token=garbage`), /not a JWT/);
   });
 
   test('a refusal that takes long to arrive is still a refusal', async () => {

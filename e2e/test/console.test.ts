@@ -55,7 +55,7 @@ browserTest(
     await page.goto(address + (await fragment({ role: 'agent' })));
     await seesNothing('Only an admin');
     await page.goto(`${address}#token=a.b.c`);
-    await seesNothing('not an EdDSA JWT');
+    await seesNothing('not a JWT');
 
     await page.goto(JSON.parse((await cohabit(['console', '--json', '--url', url])).stdout).url);
     await page.getByText('get_board').waitFor();

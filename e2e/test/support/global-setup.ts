@@ -1,9 +1,13 @@
-import { findChromium, NO_CHROMIUM } from '@cohabit/e2e';
+import { findChromium, findNats, NO_CHROMIUM, NO_NATS } from '@cohabit/e2e';
 
 export default function setup() {
-  if (findChromium()) return undefined;
-  if (process.env.CI === 'true') throw new Error(`${NO_CHROMIUM} Under CI=true it is required.`);
+  const missing = [
+    ...(findChromium() ? [] : [`SKIPPED: every browser test.\n${NO_CHROMIUM}`]),
+    ...(findNats() ? [] : [`SKIPPED: every test on NATS.\n${NO_NATS}`]),
+  ].join('\n');
+  if (!missing) return undefined;
+  if (process.env.CI === 'true') throw new Error(`${missing}\nUnder CI=true nothing is skipped.`);
   // At the end, where it cannot scroll away.
   const rule = '!'.repeat(80);
-  return () => console.warn(`\n${rule}\nSKIPPED: every browser test.\n${NO_CHROMIUM}\n${rule}\n`);
+  return () => console.warn(`\n${rule}\n${missing}\n${rule}\n`);
 }

@@ -50,6 +50,10 @@ export class RawPeer {
 
   /** Resolves when the Bridge has read all that was sent, and all that it sent before is here. */
   drain() {
+    return this.ping();
+  }
+
+  ping() {
     return new Promise((resolve) => this.socket.once('pong', resolve).ping());
   }
 

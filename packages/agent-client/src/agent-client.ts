@@ -110,7 +110,7 @@ export class AgentClient<Methods extends Record<keyof Methods, MethodShape> = Un
     return this.#bridge.apps.list();
   }
 
-  /** Resolves when an app with this id or name is there, or with none given, any app. Rejects with `app_not_found`. */
+  /** Resolves when an app with this id, name or document is there, or with none given, any app. Rejects with `app_not_found`. */
   async waitForApp(
     app?: string,
     options: Pick<CallOptions, 'signal' | 'timeoutMs'> = {},
@@ -123,7 +123,7 @@ export class AgentClient<Methods extends Record<keyof Methods, MethodShape> = Un
     return { ...found };
   }
 
-  /** Calls a method of the app with this id or name. Rejects with a `CohabitError`. */
+  /** Calls a method of the app with this id, name or document. Rejects with a `CohabitError`. */
   call<Name extends MethodName<Methods>>(
     app: string,
     method: Name,

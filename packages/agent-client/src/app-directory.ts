@@ -1,11 +1,11 @@
-import { ambiguousApp, appNotFound, type AppInfo } from '@cohabit/envelope-protocol';
+import { ambiguousApp, appNotFound, namesOf, type AppInfo } from '@cohabit/envelope-protocol';
 
 /** The apps that the Bridge has announced on this connection. */
 export class AppDirectory {
   readonly listeners = new Set<() => void>();
   readonly #apps = new Map<string, AppInfo>();
   readonly #readMethods = new Map<string, ReadonlySet<string>>();
-  /** The ids and names of apps that were on an earlier connection, and have not been seen since. */
+  /** The ids, names and documents of apps that were on an earlier connection, and have not been seen since. */
   #missing = new Set<string>();
   /** Every write asks, so it must not cost a pass over all apps. */
   readonly #matches = new Map<string, AppInfo[]>();
@@ -17,8 +17,7 @@ export class AppDirectory {
   add(app: AppInfo): void {
     this.#apps.set(app.id, app);
     this.#changed();
-    this.#missing.delete(app.id);
-    this.#missing.delete(app.name);
+    for (const target of [app.id, ...namesOf(app)]) this.#missing.delete(target);
   }
 
   remove(id: string): void {
@@ -32,7 +31,7 @@ export class AppDirectory {
   }
 
   connectionLost(): void {
-    this.#missing = new Set(this.list().flatMap(({ id, name }) => [id, name]));
+    this.#missing = new Set(this.list().flatMap((app) => [app.id, ...namesOf(app)]));
     this.#apps.clear();
     this.#changed();
     this.#readMethods.clear();
@@ -48,13 +47,13 @@ export class AppDirectory {
     return apps.length > 0 && apps.every(({ id }) => this.#readMethods.get(id)?.has(method));
   }
 
-  /** All that the Bridge may take `target` for. Those with that name come last. */
+  /** All that the Bridge may take `target` for. Those with that name or document come last. */
   matching(target: string): readonly AppInfo[] {
     const known = this.#matches.get(target);
     if (known) return known;
     const byId = this.#apps.get(target);
-    const named = [...this.#apps.values()].filter(({ name }) => name === target);
-    const found = byId && byId.name !== target ? [byId, ...named] : named;
+    const named = [...this.#apps.values()].filter((app) => namesOf(app).includes(target));
+    const found = byId && !named.includes(byId) ? [byId, ...named] : named;
     if (found.length > 0) this.#matches.set(target, found);
     return found;
   }

@@ -1,5 +1,6 @@
 import { BridgeLink, type Connection, type LinkOptions } from '@cohabit/bridge-link';
 import {
+  appInfoOf,
   BridgeToAgent,
   LooseResponse,
   LooseAppMessage,
@@ -85,9 +86,11 @@ export class BridgeView {
     if (matches(LooseAppMessage, frame)) return this.#fromApp(frame);
     if (!matches(BridgeToAgent, frame)) return;
     switch (frame.type) {
-      case 'app_connected':
-        this.apps.add({ id: frame.appWorkerId, name: frame.appName ?? frame.appWorkerId });
+      case 'app_connected': {
+        const { appWorkerId: id, appName, document } = frame;
+        this.apps.add(appInfoOf({ id, name: appName ?? id, document }));
         return this.waiting.stateChanged();
+      }
       case 'app_disconnected':
         this.apps.remove(frame.appWorkerId);
         this.calls.memory.appLeft(frame.appWorkerId);

@@ -90,7 +90,10 @@ export class PendingCalls {
       const error = CohabitError.fromJsonRpc(response.error);
       const isInDoubt = error.reason === 'outcome_unknown' || error.data.mayHaveRun;
       if (isInDoubt && this.#isRead(pending.call)) error.message += ` ${SAFE_TO_REPEAT}`;
-      return pending.reject(error);
+      pending.reject(error);
+      // That app will take nothing more from this session. The link dials again by itself.
+      if (error.reason === 'writer_expired') pending.connection.close('it was declared gone');
+      return;
     }
     const app = this.#apps.get(appId);
     if (app && showsData(pending.call.method)) this.memory.noteAnswer(app);

@@ -1,6 +1,7 @@
 import {
   CohabitError,
   keepNewest,
+  namesOf,
   type AppInfo,
   type WriteOptions,
 } from '@cohabit/envelope-protocol';
@@ -24,24 +25,25 @@ const NOT_RUN = new Set([
   'forbidden',
   'overloaded',
   'unknown_method',
+  'writer_expired',
 ]);
 
 /** What an app cannot know of this agent: that it called an earlier instance, or on an earlier connection. */
 export class WriteMemory {
-  /** The names of the apps that have answered on this connection, by id. */
-  readonly #called = new Map<string, string>();
-  /** The names of apps that hold no record of what this agent saw of them. */
+  /** The apps that have answered on this connection, by id. */
+  readonly #called = new Map<string, AppInfo>();
+  /** The names or documents of apps that hold no record of what this agent saw of them. */
   readonly #lapsed = new Set<string>();
   readonly #keys = new Map<string, { appId: string; at: number; mayHaveRun: number }>();
 
-  noteAnswer({ id, name }: AppInfo): void {
-    this.#called.set(id, name);
+  noteAnswer(app: AppInfo): void {
+    this.#called.set(app.id, app);
   }
 
   appLeft(id: string): void {
-    const name = this.#called.get(id);
+    const app = this.#called.get(id);
     this.#called.delete(id);
-    if (name !== undefined) this.#lapsed.add(name);
+    for (const name of app ? namesOf(app) : []) this.#lapsed.add(name);
     keepNewest(this.#lapsed, MAX_APPS);
   }
 
@@ -56,7 +58,7 @@ export class WriteMemory {
     asked: WriteOptions,
     pendingReads?: number,
   ): WriteOptions {
-    const name = app?.name ?? target;
+    const name = lastingNameOf(app, target);
     const needsRead = this.#lapsed.has(name) || undefined;
     const appId = app && this.#called.has(app.id) ? app.id : undefined;
     const { waitMs, overwrite, idempotencyKey, label } = asked;
@@ -72,7 +74,7 @@ export class WriteMemory {
     key: string,
     answer: Promise<unknown>,
   ): Promise<unknown> {
-    const entry = JSON.stringify([app?.name ?? target, key]);
+    const entry = JSON.stringify([lastingNameOf(app, target), key]);
     const sent = this.#keys.get(entry) ?? { appId: app?.id ?? '', at: Date.now(), mayHaveRun: 0 };
     sent.mayHaveRun++;
     this.#keys.set(entry, sent);
@@ -88,6 +90,11 @@ export class WriteMemory {
       throw error;
     });
   }
+}
+
+/** What stays the same when another tab takes the app's place. */
+function lastingNameOf(app: AppInfo | undefined, target: string): string {
+  return app?.document ?? app?.name ?? target;
 }
 
 function provesNotRun(error: unknown): error is CohabitError {

@@ -34,6 +34,7 @@ export class AppClient {
   /** Random per instance and never stored, so that a duplicated tab is another app. */
   readonly id: string = `app-${randomId(6)}`;
   readonly name: string;
+  readonly document: string | undefined;
   /** Set by `oversee`, which is the way to use it. */
   declare overseer?: Overseer;
 
@@ -53,6 +54,7 @@ export class AppClient {
     const { name, url, token, onError, onConnectionChange, ...settings } = settingsOf(options);
     const methods = this.#methods;
     this.name = name;
+    this.document = settings.document;
     this.setTree(settings.tree ?? {});
 
     const tellListeners = (): void => Array.from(this.#listeners).forEach((listener) => listener());
@@ -66,6 +68,7 @@ export class AppClient {
     const query: DialQuery = {
       appWorkerId: this.id,
       appName: name,
+      document: this.document,
       instanceKey: randomId(16),
       enforcesReadOnly: 'true',
     };
@@ -96,11 +99,17 @@ export class AppClient {
     this.#announcer = new ReadAnnouncer(link, methods);
     const handle: Reception['handle'] = (...request) => this.handleRequest(...request);
     const notificationRoom = settings.limits.maxNotifications;
-    this.#reception = { link, callers, methods, coordinator, notificationRoom, handle, onError };
+    const parts = { link, callers, methods, coordinator };
+    this.#reception = { ...parts, notificationRoom, handle, onError, tellListeners };
   }
 
   get connected(): boolean {
     return this.#link.connection !== undefined;
+  }
+
+  /** Whether another tab serves its document. This one takes over when that closes. */
+  get standsBy(): boolean {
+    return !!this.#link.connection?.info?.standsBy;
   }
 
   /** Resolves once connected, however long that takes. Rejects if the Bridge refuses the app. */
@@ -180,7 +189,7 @@ export class AppClient {
     return this.#coordinator.loaded?.guard.holderOf(target);
   }
 
-  /** Calls `listener` in a microtask after locks or `connected` changed. Returns what stops that. */
+  /** Calls `listener` in a microtask after locks, `connected` or `standsBy` changed. Returns what stops that. */
   subscribe(listener: () => void): () => void {
     this.#listeners.add(listener);
     return () => void this.#listeners.delete(listener);

@@ -45,13 +45,13 @@ export class Callers {
     }
   }
 
-  left({ agentId, sessionId }: Writer): void {
+  left({ agentId, sessionId, isFinal }: Writer & { isFinal?: boolean }): void {
     const writer = { agentId, sessionId };
     for (const exchange of this.exchanges.values()) {
       if (exchange.isFrom(writer))
         exchange.cancel(new CohabitError('cancelled', 'The caller disconnected.'));
     }
-    this.#coordinator.loaded?.left(writer);
+    this.#coordinator.loaded?.left(writer, isFinal);
   }
 
   /** Their callers have been told that the outcome is unknown, so none may start behind their backs. */

@@ -1,5 +1,7 @@
 import {
+  CohabitError,
   FORCE_RELEASE,
+  keepNewest,
   type AppDescription,
   type AppInfo,
   type Writer,
@@ -17,6 +19,8 @@ import { Approvals } from './writes/approvals.js';
 import { History } from './writes/history.js';
 import { IdempotencyKeys } from './writes/idempotency.js';
 import { Writes } from './writes/writes.js';
+
+const MAX_GIVEN_UP = 10_000;
 
 export interface CoordinatorOptions {
   app: AppInfo & { readonly overseer?: Overseer };
@@ -44,6 +48,8 @@ export class Coordinator implements Services {
   readonly writes: Writes;
   readonly approvals: Approvals;
   readonly #history: History;
+  /** The sessions whose Bridge was given up. It may live on, and this app may dial it. */
+  readonly #givenUp = new Set<unknown>();
   readonly #options: CoordinatorOptions;
 
   constructor(options: CoordinatorOptions) {
@@ -74,6 +80,11 @@ export class Coordinator implements Services {
 
   dispatch(request: Request): Promise<unknown> {
     const { app, methods } = this.#options;
+    if (this.#givenUp.has(request.context?.sessionId)) {
+      const message =
+        'This connection was declared gone, so nothing ran and its locks are free. Connect anew, and read again.';
+      return Promise.reject(new CohabitError('writer_expired', message));
+    }
     if (!app.overseer) return dispatch(request, this);
     return app.overseer.attend(request, methods.isRead(request.name), () =>
       dispatch(request, this),
@@ -85,7 +96,8 @@ export class Coordinator implements Services {
     return [...this.guard.writers(), ...(this.#options.app.overseer?.writers() ?? [])];
   }
 
-  left(writer: Writer): void {
+  left(writer: Writer, isFinal?: boolean): void {
+    if (isFinal) keepNewest(this.#givenUp.add(writer.sessionId), MAX_GIVEN_UP);
     this.guard.leave(writer);
     this.#history.left(writer);
     this.#options.app.overseer?.left(writer);

@@ -2,6 +2,7 @@ import { quoted } from '@cohabit/envelope-protocol';
 
 interface Connectable {
   readonly name: string;
+  readonly document: string | undefined;
   close(): Promise<void>;
 }
 
@@ -9,11 +10,11 @@ const inThisPage = new Map<string, Connectable>();
 
 /**
  * A hot reload runs `new AppClient` again and never closes the one before, which would go on
- * answering from dead code and make the name ambiguous. So in a page, a name has one client.
+ * answering from dead code and make the name ambiguous. So in a page, a name and document have one client.
  */
 export function replaceNamesake(app: Connectable, address: string): void {
   if (typeof document === 'undefined') return;
-  const key = `${address} ${app.name}`;
+  const key = JSON.stringify([address, app.name, app.document]);
   const earlier = inThisPage.get(key);
   if (earlier && earlier !== app) {
     console.info(

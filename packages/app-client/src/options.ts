@@ -19,6 +19,8 @@ import { DEFAULT_APP_LIMITS, type AppLimits } from './limits.js';
 export interface AppClientOptions {
   /** What agents call this app. An app token's subject takes its place. */
   name: string;
+  /** What this tab shows. Of the tabs with one name and document, one gets the calls. */
+  document?: string;
   /** Default: `COHABIT_URL` under Node, then ws://127.0.0.1:7431. */
   url?: string | URL;
   /** Needed unless the Bridge is in local mode. A function lets the token be renewed. */
@@ -36,6 +38,7 @@ export interface AppClientOptions {
 
 const checkOptions: (options: AppClientOptions) => void = optionsCheck('AppClient', {
   name: true,
+  document: true,
   url: true,
   token: true,
   tree: true,

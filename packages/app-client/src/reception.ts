@@ -9,6 +9,7 @@ import {
   messageOf,
   parseAgentEnvelope,
   requestIdOf,
+  TakeOver,
   termsOf,
   type AppToBridge,
   type CallContext,
@@ -27,6 +28,7 @@ export interface Reception {
   notificationRoom: number;
   handle(method: string, params: unknown, context: CallContext | null): Promise<unknown>;
   onError(error: CohabitError): void;
+  tellListeners(): void;
 }
 
 /** Unwraps one frame from the Bridge, and sees that a request in it gets its one answer. */
@@ -35,9 +37,13 @@ export function receive(frame: unknown, reception: Reception): void {
   callers.beforeFrame();
   const { jsonrpc, context } = parseAgentEnvelope(frame);
   if (context === null && matches(AgentDisconnected, frame)) return callers.left(frame);
+  const { connection } = link;
+  if (connection?.info?.standsBy && matches(TakeOver, frame)) {
+    connection.info.standsBy = false;
+    return reception.tellListeners();
+  }
   if (!jsonrpc || (context === null && !('method' in jsonrpc))) return;
 
-  const { connection } = link;
   if (!matches(JsonRpcCall, jsonrpc)) {
     const error = new CohabitError('invalid_request', explainBadCall(jsonrpc));
     return new Exchange(requestIdOf(jsonrpc), context, connection).fail(error);

@@ -97,7 +97,8 @@ export class BridgeLink<Outgoing> {
       if (this.#state !== attempt) return;
       const target = new URL(url);
       const promising: DialQuery = { ...query, answersHeartbeats: 'true' };
-      for (const [name, value] of Object.entries(promising)) target.searchParams.set(name, value);
+      for (const [name, value] of Object.entries(promising))
+        if (value !== undefined) target.searchParams.set(name, value);
       const connection: Connection<Outgoing> = new Connection(
         target,
         { current, source, askedAt },

@@ -29,7 +29,7 @@ export async function fetchToken(source: TokenSource | undefined): Promise<strin
   if (source === undefined) return undefined;
   const token: unknown = typeof source === 'function' ? await source() : source;
   const bare = typeof token === 'string' ? bareToken(token) : '';
-  if (/^[\w.=-]+$/.test(bare)) return bare;
+  if (/^[\w.=~+/-]+$/.test(bare)) return bare;
   throw new CohabitError('forbidden', `The token ${flawOf(token, bare)}`);
 }
 

@@ -4,6 +4,7 @@ import {
   appNotFound,
   appOutOfScope,
   keepNewest,
+  namesOf,
   type CohabitError,
 } from '@cohabit/envelope-protocol';
 import type { AgentSession } from './agent-session.js';
@@ -99,8 +100,4 @@ export class AppListing {
     for (const target of wasSilent ? [app.id, ...namesOf(app)] : [])
       keepNewest(this.#silent.add(target), MAX_NAMES_KEPT);
   }
-}
-
-function namesOf({ name, document }: App): string[] {
-  return document === undefined ? [name] : [name, document];
 }

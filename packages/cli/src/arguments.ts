@@ -31,15 +31,19 @@ function hasUnit(text: string): text is StringValue {
 }
 
 export function duration(text: string): number {
-  const trimmed = text.trim();
-  const value = hasUnit(trimmed) ? ms(trimmed) : 0;
+  const time = text.trim();
+  const value = hasUnit(time) ? ms(time) : 0;
   if (value > 0) return value;
   throw new InvalidArgumentError('Give a time with its unit, such as 30s, 15m, 1h or 7d.');
 }
 
+export function trimmed(text: string): string {
+  return text.trim();
+}
+
 export function name(text: string): string {
-  const trimmed = text.trim();
-  if (matches(Name, trimmed)) return trimmed;
+  const given = text.trim();
+  if (matches(Name, given)) return given;
   throw new InvalidArgumentError(`Give 1 to ${MAX_NAME_LENGTH} characters.`);
 }
 

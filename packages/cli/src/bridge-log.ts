@@ -6,6 +6,8 @@ import { refusalLimit } from './rate-limit.js';
 /** Past this, lines are dropped: a reader that stalls must not grow the Bridge. */
 const MAX_UNREAD_BYTES = 1024 * 1024;
 
+const WARNINGS = new Set(['refused', 'app_unresponsive', 'lost', 'incompatible', 'cut_off']);
+
 export interface BridgeLog {
   event(event: BridgeEvent): void;
   note(message: string): void;
@@ -28,10 +30,11 @@ export function bridgeLog(): BridgeLog {
   }
 
   return {
-    event({ type, at: _at, ...details }) {
+    event(event) {
+      const { type, at: _at, ...details } = event;
+      const level = WARNINGS.has(event.type === 'cluster' ? event.change : type) ? 'warn' : 'info';
       if (type === 'refused' && isTooOften()) skipped++;
-      else
-        write(type === 'refused' || type === 'app_unresponsive' ? 'warn' : 'info', type, details);
+      else write(level, type, details);
     },
     note: (message) => write('info', message),
     warn: (message) => write('warn', message),

@@ -11,6 +11,7 @@ import {
   port,
   repeated,
   role,
+  trimmed,
 } from './arguments.js';
 import type { CallFlags, ClientFlags } from './commands/client.js';
 import type { ConsoleFlags } from './commands/console.js';
@@ -26,6 +27,7 @@ Environment:
   COHABIT_URL    the Bridge's address (default: ws://${DEFAULT_HOST}:${DEFAULT_PORT})
   COHABIT_TOKEN  the token to call with (default: one minted with the local key)
   COHABIT_HOME   the folder of the local key and of revocations (default: the platform's config folder)
+  NATS_USER, NATS_PASSWORD, NATS_TOKEN  for serve --nats
 
 Exit codes: 0, 1 for a failure, 2 for a wrong call.`;
 
@@ -77,6 +79,16 @@ export function program(): Command {
     .option('--audit <file>', AUDIT_HELP, fileToWrite)
     .option('--idle-exit <time>', 'exit after this long with no agent', duration)
     .option('--hosted', 'behind a proxy: every app needs a token')
+    .option('--jwks <url>', 'accept tokens signed by a key of this JSON Web Key Set')
+    .option('--issuer <iss>', "with --jwks, what a token's iss must be", trimmed)
+    .option(
+      '--audience <aud>',
+      "with --jwks, what a token's aud must be (default: cohabit)",
+      trimmed,
+    )
+    .option('--nats <url>', 'join the Bridges on this NATS server, or these, between commas')
+    .option('--nats-creds <file>', 'a credentials file for NATS')
+    .option('--nats-prefix <name>', "of this cluster's subjects (default: cohabit)", trimmed)
     .option('--json', 'print {"event":"listening","url":…} first')
     .action(async (flags: ServeFlags) => (await serveCommand()).serve(flags));
 
@@ -87,6 +99,7 @@ export function program(): Command {
     .option('--ttl <time>', 'how long it lasts (default: 1h)', duration)
     .option('--read-only', 'allow only reads')
     .option('--app <name>', 'allow only this app (repeatable)', repeated(name))
+    .option('--document <id>', 'allow only this document (repeatable)', repeated(name))
     .option('--space <space>', 'the tenant whose peers it sees', name)
     .option('--role <role>', 'agent, app or admin (default: agent)', role)
     .action(async (id: string, flags: TokenFlags) => (await tokenCommands()).token(id, flags));
@@ -102,12 +115,12 @@ export function program(): Command {
 
   clientCommand(root, 'locks')
     .description('list who holds what in an app')
-    .argument('<app>', "an app's name or id")
+    .argument('<app>', "an app's name, document or id")
     .action(async (app: string, flags: ClientFlags) => (await clientCommands()).locks(app, flags));
 
   clientCommand(root, 'call')
     .description('call a method of an app, and print its result')
-    .argument('<app>', "an app's name or id")
+    .argument('<app>', "an app's name, document or id")
     .argument('<method>', 'cohabit.describe lists them')
     .argument('[params]', 'JSON, @FILE, or - for standard input')
     .option('--timeout <time>', 'longest wait for an answer or progress (default: 30s)', duration)

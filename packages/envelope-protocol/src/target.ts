@@ -14,6 +14,11 @@ export function appInfoOf({ id, name, document }: AppInfo): AppInfo {
   return document === undefined ? { id, name } : { id, name, document };
 }
 
+/** What an app can be called by, besides its id. Another app may take these over. */
+export function namesOf({ name, document }: AppInfo): string[] {
+  return document === undefined ? [name] : [name, document];
+}
+
 export function answersTo({ id, name, document }: AppInfo, target: string): boolean {
   return id === target || name === target || document === target;
 }

@@ -21,7 +21,7 @@ function asList(value: unknown): unknown {
 
 const name = z.string().trim().min(1);
 const writer = name.describe('From join.');
-const app = name.describe("The app's name or id.");
+const app = name.describe("The app's name, document or id.");
 // The app checks them, and knows whether a string is meant as one.
 const params = z
   .unknown()

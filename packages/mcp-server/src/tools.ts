@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { AgentClient, CallOptions } from '@cohabit/agent-client';
 import {
+  answersTo,
   appNotFound,
   CLAIM,
   CohabitError,
@@ -65,7 +66,7 @@ const HANDLERS: { [Name in ToolName]: Handler<Name> } = {
     withApps(handle, call, async (writer) => {
       const { agent } = writer;
       const all = agent.apps();
-      const chosen = all.filter(({ id, name }) => app === undefined || app === id || app === name);
+      const chosen = all.filter((each) => app === undefined || answersTo(each, app));
       if (chosen.length === 0 && all.length > 0) throw appNotFound(app, all);
       const apps = await details(agent, chosen, query, call.signal);
       return firstPage({ apps, next: adviceOn(agent, call) }, writer, chosen[0]?.id ?? '');
@@ -154,6 +155,8 @@ function adviceOn(agent: AgentClient, { access }: ToolCall): string | undefined 
   if (apps.length > MAX_APPS_LISTED)
     return `Only ${MAX_APPS_LISTED} of ${apps.length} apps are listed. Give describe the name or id of another.`;
   if (new Set(apps.map(({ name }) => name)).size === apps.length) return undefined;
+  if (new Set(apps.map(({ name, document }) => document ?? name)).size === apps.length)
+    return 'Some apps share a name, and show different documents. Give the document as app.';
   return 'Some apps share a name, as two tabs do, and each has its own state. Call one by its id, and ask the person if it is unclear which.';
 }
 

@@ -23,9 +23,15 @@ export interface MintOptions {
   readOnly?: boolean;
   /** The names of the only apps that the agent may see and call. */
   apps?: readonly string[];
+  /** The only documents that an app may name, or that an agent may see and call. */
+  documents?: readonly string[];
   space?: string;
   /** PKCS #8 PEM text, or a key object. Default: the local key. */
   privateKey?: string | KeyObject;
+  /** For a Bridge with `jwks`: the token's `kid`, `iss` and `aud`. */
+  keyId?: string;
+  issuer?: string;
+  audience?: string;
 }
 
 const NAME_RULE = `1 to ${MAX_NAME_LENGTH} characters`;
@@ -35,6 +41,7 @@ const CLAIM_RULES = new Map<PropertyKey | undefined, string>([
   ['exp', 'ttlMs must be a finite number'],
   ['readOnly', 'readOnly is true or false'],
   ['apps', `apps is a list of names of ${NAME_RULE}`],
+  ['documents', `documents is a list of ids of ${NAME_RULE}`],
   ['space', `a space needs ${NAME_RULE}`],
 ]);
 
@@ -45,25 +52,30 @@ export async function mintToken(options: MintOptions): Promise<string> {
     ttlMs = DEFAULT_TTL_MS,
     readOnly,
     apps,
+    documents,
     space,
     privateKey,
+    keyId: kid,
+    issuer: iss,
+    audience: aud = TOKEN_AUDIENCE,
     ...unknown
   } = options;
   // A misspelt limit would give a wider token than was meant. A key pair may be spread in.
   const stray = Object.keys(unknown).find((key) => key !== 'publicKey');
   if (stray !== undefined) {
     throw new TypeError(
-      `mintToken has no option ${quoted(stray)}. It takes { subject, role, ttlMs, readOnly, apps, space, privateKey }.`,
+      `mintToken has no option ${quoted(stray)}. It takes { subject, role, ttlMs, readOnly, apps, documents, space, privateKey, keyId, issuer, audience }.`,
     );
   }
   const exp = Math.ceil((Date.now() + ttlMs) / 1000);
   const claims = TokenClaims.safeParse({
     sub,
     role,
-    aud: TOKEN_AUDIENCE,
+    aud,
     exp,
     readOnly,
     apps,
+    documents,
     space,
   });
   if (!claims.success) {
@@ -71,7 +83,7 @@ export async function mintToken(options: MintOptions): Promise<string> {
     throw new CohabitError('invalid_request', `Cannot mint this token: ${rule}.`);
   }
   const key = privateKey === undefined ? loadLocalKey().privateKey : ed25519PrivateKey(privateKey);
-  return new SignJWT(claims.data)
-    .setProtectedHeader({ alg: TOKEN_ALGORITHM, typ: 'JWT' })
+  return new SignJWT({ ...claims.data, iss })
+    .setProtectedHeader({ alg: TOKEN_ALGORITHM, typ: 'JWT', kid })
     .sign(key);
 }

@@ -20,7 +20,7 @@ export type CohabitProviderProps = (
 
 /** Connects the app while it is mounted. On a server it only renders its children. */
 export function CohabitProvider(props: CohabitProviderProps): ReactElement {
-  const { name, url, token, leaseMs, enabled = true } = props;
+  const { name, document, url, token, leaseMs, enabled = true } = props;
   const latest = useLatest(props);
   const tree = useFollowingTree(props.tree ?? {});
 
@@ -39,7 +39,7 @@ export function CohabitProvider(props: CohabitProviderProps): ReactElement {
       onError: (error) => (latest.current?.onError ?? logError)(error),
       onConnectionChange: (connected) => latest.current?.onConnectionChange?.(connected),
     });
-  }, [props.app, name, String(url), fixedToken, leaseMs, tree]);
+  }, [props.app, name, document, String(url), fixedToken, leaseMs, tree]);
 
   useEffect(() => {
     if (!enabled) return undefined;

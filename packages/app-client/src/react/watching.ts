@@ -20,6 +20,11 @@ export function useConnected(): boolean {
   return useWatched((app) => app.connected) ?? false;
 }
 
+/** Whether another tab serves this one's document. */
+export function useStandsBy(): boolean {
+  return useWatched((app) => app.standsBy) ?? false;
+}
+
 function useWatched<Value extends string | boolean | undefined>(
   look: (app: AppClient) => Value,
 ): Value | undefined {

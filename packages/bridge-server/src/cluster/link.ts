@@ -153,7 +153,8 @@ export class Link {
   /** Split here, since the bus may take less after it has reconnected. */
   #transmit({ offset, bytes }: Piece): void {
     const size = this.#end.bus.maxMessageBytes - HEAD_BYTES;
-    for (let start = 0; size > 0 && start < bytes.length; start += size)
+    if (size <= 0) return;
+    for (let start = 0; start < bytes.length; start += size)
       this.#publish(offset + start, bytes.subarray(start, start + size));
   }
 

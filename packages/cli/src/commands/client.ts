@@ -22,8 +22,9 @@ export async function apps(flags: ClientFlags): Promise<void> {
   const found = await withAgent(flags, async (agent) => agent.apps());
   if (flags.json) return printJson({ apps: found });
   if (found.length === 0) return printNote('No app is connected.');
-  const rows = found.map(({ id, name }) => [name, id]);
-  printTable(['NAME', 'ID'], rows);
+  const columns = found.some(({ document }) => document !== undefined) ? 3 : 2;
+  const rows = found.map(({ id, name, document = '-' }) => [name, id, document].slice(0, columns));
+  printTable(['NAME', 'ID', 'DOCUMENT'].slice(0, columns), rows);
 }
 
 export async function locks(app: string, flags: ClientFlags): Promise<void> {

@@ -1,23 +1,22 @@
-import type { KeyObject } from 'node:crypto';
-import { loadLocalKey, revocationsDir } from '@cohabit/agent-client/node';
+import { revocationsDir } from '@cohabit/agent-client/node';
 import { bridgeUrl } from '@cohabit/bridge-link';
-import { Bridge, ed25519PublicKey, type BridgeOptions } from '@cohabit/bridge-server';
+import { Bridge, type BridgeOptions } from '@cohabit/bridge-server';
 import { consolePage } from '@cohabit/console';
-import { DEFAULT_HOST, DEFAULT_PORT, isLoopbackHost, messageOf } from '@cohabit/envelope-protocol';
+import { DEFAULT_HOST, DEFAULT_PORT, isLoopbackHost } from '@cohabit/envelope-protocol';
 import { AuditFile } from '../audit-file.js';
 import { bridgeLog } from '../bridge-log.js';
 import { blamingTheCall, UsageError } from '../failure.js';
 import { idleWatch } from '../idle-watch.js';
+import { natsBus, type NatsFlags } from '../nats.js';
 import { printJson, printLines } from '../output.js';
-import { readText } from '../read-text.js';
 import { stopOnSignals } from '../signals.js';
+import { trustedKeys, type KeyFlags } from '../trusted-keys.js';
 import { VERSION } from '../version.js';
 
-export interface ServeFlags {
+export interface ServeFlags extends KeyFlags, NatsFlags {
   port?: number;
   host?: string;
   allowOrigin?: string[];
-  publicKey?: string[];
   heartbeatMs: number;
   limit?: Record<string, number>;
   audit?: string;
@@ -28,10 +27,11 @@ export interface ServeFlags {
 
 export async function serve(flags: ServeFlags): Promise<void> {
   const { host, port = portOfEnvironment(), allowOrigin: allowedOrigins, heartbeatMs } = flags;
-  const localMode = !flags.hosted && (host ?? DEFAULT_HOST) === DEFAULT_HOST;
+  const isHosted = flags.hosted || (flags.jwks ?? flags.nats) !== undefined;
+  const localMode = !isHosted && (host ?? DEFAULT_HOST) === DEFAULT_HOST;
   if (allowedOrigins && !localMode) {
     throw new UsageError(
-      '--allow-origin belongs to local mode, which --hosted and --host turn off. Drop it, and give each app a token: cohabit token NAME --role app',
+      '--allow-origin belongs to local mode, which --hosted, --host, --jwks and --nats turn off. Drop it, and give each app a token: cohabit token NAME --role app',
     );
   }
 
@@ -39,7 +39,8 @@ export async function serve(flags: ServeFlags): Promise<void> {
   const audit = flags.audit === undefined ? undefined : new AuditFile(flags.audit, log.warn);
   let noteEvent: ReturnType<typeof idleWatch> | undefined;
   const options: BridgeOptions = {
-    publicKey: await trustedKeys(flags.publicKey ?? [], localMode),
+    ...(await trustedKeys(flags, localMode)),
+    cluster: await natsBus(flags, log.warn),
     localMode,
     allowedOrigins,
     heartbeatMs,
@@ -54,11 +55,12 @@ export async function serve(flags: ServeFlags): Promise<void> {
       noteEvent?.(event.type);
     },
   };
-  const bridge = blamingTheCall(() => new Bridge(options));
-  if (flags.idleExit) noteEvent = idleWatch(flags.idleExit, () => void bridge.close());
-  const { url } = await bridge.listen({ port, host }).catch((cause: NodeJS.ErrnoException) => {
-    throw new Error(listenFailure(cause, port, host ?? DEFAULT_HOST), { cause });
+  const { bridge, url } = await start(options, port, host).catch(async (error: unknown) => {
+    // Or its connection would keep the process alive.
+    await options.cluster?.close();
+    throw error;
   });
+  if (flags.idleExit) noteEvent = idleWatch(flags.idleExit, () => void bridge.close());
   stopOnSignals({
     drain: () => (log.note('draining'), bridge.drain()),
     close: () => bridge.close(),
@@ -69,36 +71,22 @@ export async function serve(flags: ServeFlags): Promise<void> {
   printLines([`The Bridge listens on ${url}. ${admission}`]);
 }
 
+async function start(
+  options: BridgeOptions,
+  port: number,
+  host: string | undefined,
+): Promise<{ bridge: Bridge; url: string }> {
+  const bridge = blamingTheCall(() => new Bridge(options));
+  const { url } = await bridge.listen({ port, host }).catch((cause: NodeJS.ErrnoException) => {
+    throw new Error(listenFailure(cause, port, host ?? DEFAULT_HOST), { cause });
+  });
+  return { bridge, url };
+}
+
 /** So that one variable moves the Bridge and its clients together. */
 function portOfEnvironment(): number {
   const { hostname, port } = blamingTheCall(bridgeUrl);
   return port && isLoopbackHost(hostname) ? Number(port) : DEFAULT_PORT;
-}
-
-/** A Bridge that others can reach, and that was given keys, trusts those alone. */
-async function trustedKeys(
-  files: readonly string[],
-  localMode: boolean,
-): Promise<BridgeOptions['publicKey']> {
-  const given = await Promise.all(files.map(keyIn));
-  const ofNeo = process.env.NEO_FLEET_BRIDGE_PUBLIC_KEY?.trim();
-  if (ofNeo) given.push(keyOf(ofNeo, 'NEO_FLEET_BRIDGE_PUBLIC_KEY'));
-  return localMode || given.length === 0 ? [loadLocalKey().publicKey, ...given] : given;
-}
-
-/** A variable's PEM text is often given in place of a file's name. */
-async function keyIn(file: string): Promise<KeyObject> {
-  return file.includes('-----BEGIN ')
-    ? keyOf(file, '--public-key')
-    : keyOf(await readText(file), file);
-}
-
-function keyOf(pem: string, source: string): KeyObject {
-  try {
-    return ed25519PublicKey(pem);
-  } catch (cause) {
-    throw new UsageError(`${source}: ${messageOf(cause)}`, { cause });
-  }
 }
 
 function listenFailure(cause: NodeJS.ErrnoException, port: number, host: string): string {

@@ -7,18 +7,19 @@ export interface TokenFlags {
   ttl?: number;
   readOnly?: boolean;
   app?: string[];
+  document?: string[];
   space?: string;
   role?: Role;
 }
 
 export async function token(subject: string, flags: TokenFlags): Promise<void> {
-  const { ttl: ttlMs, readOnly, app: apps, space, role } = flags;
+  const { ttl: ttlMs, readOnly, app: apps, document: documents, space, role } = flags;
   if (role === 'app' && (readOnly || apps)) {
     throw new UsageError(
       "--read-only and --app narrow an agent's token. Drop them, or --role app.",
     );
   }
-  printLines([await mintToken({ subject, role, ttlMs, readOnly, apps, space })]);
+  printLines([await mintToken({ subject, role, ttlMs, readOnly, apps, documents, space })]);
 }
 
 export function publicKey(): void {

@@ -93,7 +93,7 @@ export class Session {
     if (this.phase.is !== 'connecting') return admin.close();
     this.phase = { is: 'open', admin, status, endsAt };
     this.#ticker = setInterval(() => this.#tick(), DRAW_MS);
-    this.select(status.apps[0]?.id);
+    this.select(status.apps.find(({ standsBy }) => !standsBy)?.id);
   }
 
   /** A hidden tab only gathers events. */
@@ -124,8 +124,9 @@ export class Session {
     this.#isAskingStatus = false;
     if (!status || this.phase.is !== 'open') return;
     this.phase.status = status;
-    const [first] = status.apps;
-    if (!status.apps.some(({ id }) => id === this.app?.id) && (first || this.app))
+    const serving = status.apps.filter(({ standsBy }) => !standsBy);
+    const [first] = serving;
+    if (!serving.some(({ id }) => id === this.app?.id) && (first || this.app))
       this.select(first?.id);
   }
 

@@ -11,7 +11,11 @@ export interface StatusProps {
 }
 
 export function Apps({ session, status }: StatusProps): VNode {
-  const { shown, search, rest } = useShortList('apps', status.apps, (app) => app.name + app.id);
+  const { shown, search, rest } = useShortList(
+    'apps',
+    status.apps,
+    ({ name, id, document = '' }) => name + id + document,
+  );
   return (
     <Card title="Apps" detail={<span class="faint">{count(status.totals.apps)}</span>}>
       {search}
@@ -19,15 +23,20 @@ export function Apps({ session, status }: StatusProps): VNode {
         <p class="empty">No app is connected. Open one, and it appears here.</p>
       )}
       <ul class="apps">
-        {shown.map(({ id, name, isResponsive }) => (
+        {shown.map(({ id, name, document, isResponsive, standsBy }) => (
           <li key={id}>
-            <button aria-pressed={id === session.app?.id} onClick={() => session.select(id)}>
+            <button
+              aria-pressed={id === session.app?.id}
+              disabled={standsBy}
+              onClick={() => session.select(id)}
+            >
               <Text of={name} as="name" />
               {isResponsive ? (
-                <Text of={id} as="id" />
+                <Text of={document ?? id} as="id" />
               ) : (
                 <span class="tag warn">not responding</span>
               )}
+              {standsBy && <span class="tag">stands by</span>}
             </button>
           </li>
         ))}

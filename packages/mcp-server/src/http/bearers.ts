@@ -1,4 +1,4 @@
-import { bearerOf, CohabitError, keepNewest, TokenClaims } from '@cohabit/envelope-protocol';
+import { bearerOf, CohabitError, keepNewest } from '@cohabit/envelope-protocol';
 import type { BridgeAccess } from '../bridge-access.js';
 import type { Caller } from '../writers.js';
 
@@ -28,25 +28,15 @@ export class Bearers {
 
     this.#admitted.delete(token);
     const probe = await this.#access.connect({ token });
-    const { expiresInMs = 0 } = probe.bridgeInfo ?? {};
+    // It includes the scope, or a read-only token could use the handle of a wider one.
+    const { expiresInMs = 0, identity = token } = probe.bridgeInfo ?? {};
     void probe.close();
-    const caller = { identity: identityOf(token), token, expiresAt: Date.now() + expiresInMs };
+    const caller = { identity, token, expiresAt: Date.now() + expiresInMs };
     this.#admitted.set(token, {
       caller,
       until: Date.now() + Math.min(expiresInMs, TRUSTED_FOR_MS),
     });
     keepNewest(this.#admitted, MAX_TOKENS);
     return caller;
-  }
-}
-
-/** With its scope, or a read-only token could use the handle of a wider one. Another kind of token is its own identity. */
-function identityOf(token: string): string {
-  try {
-    const payload = Buffer.from(token.split('.')[1] ?? '', 'base64url').toString();
-    const { sub, role, space, readOnly = false, apps } = TokenClaims.parse(JSON.parse(payload));
-    return JSON.stringify([sub, role, space, readOnly, apps?.toSorted()]);
-  } catch {
-    return token;
   }
 }

@@ -1,0 +1,2 @@
+export { connectNats } from './connect.js';
+export type { NatsOptions } from './options.js';
