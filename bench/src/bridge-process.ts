@@ -1,13 +1,28 @@
 import { loadLocalKey } from '@cohabit/agent-client/node';
 import { Bridge } from '@cohabit/bridge-server';
+import { connectNats } from '@cohabit/cluster-nats';
 import { cpuMicroseconds, serveRemote, type BridgeProcess } from '@cohabit/e2e';
 import { AuditFile } from '../../packages/cli/dist/audit-file.js';
 
-const { AUDIT_FILE } = process.env;
+export interface OurBridgeProcess extends BridgeProcess {
+  /** After a full collection, for which it needs --expose-gc. */
+  memory(): { heapBytes: number; residentBytes: number };
+  counts(): Record<string, number>;
+}
+
+const { AUDIT_FILE, NATS_URL } = process.env;
 const onCall = AUDIT_FILE ? new AuditFile(AUDIT_FILE, console.error).append : undefined;
-const bridge = new Bridge({ publicKey: loadLocalKey().publicKey, localMode: true, onCall });
+const cluster = NATS_URL ? await connectNats({ url: NATS_URL }) : undefined;
+const { publicKey } = loadLocalKey();
+const bridge = new Bridge({ publicKey, localMode: true, onCall, cluster });
 
 serveRemote({
   listen: async (port) => (await bridge.listen({ port })).url,
   cpuMicroseconds,
-} satisfies BridgeProcess);
+  memory() {
+    globalThis.gc?.();
+    const { heapUsed, external, rss } = process.memoryUsage();
+    return { heapBytes: heapUsed + external, residentBytes: rss };
+  },
+  counts: () => bridge.counts(),
+} satisfies OurBridgeProcess);

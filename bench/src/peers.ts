@@ -38,9 +38,14 @@ export const connectClients: ConnectPeers = async (url, agentCount, result) => {
 };
 
 /** Peers that do as little as they can, so that the Bridge is what is measured. */
-export const connectPlainPeers: ConnectPeers = async (url, agentCount, result) => {
+export async function connectPlainPeers(
+  url: string,
+  agentCount: number,
+  result: unknown,
+  appUrl: string = url,
+): Promise<Peers> {
   const resultText = JSON.stringify(result);
-  const app = await plainSocket(`${url}/?appWorkerId=bench`, (data) => {
+  const app = await plainSocket(`${appUrl}/?appWorkerId=bench`, (data) => {
     const { message } = JSON.parse(data.toString());
     if (message) app.send(`{"jsonrpc":"2.0","id":${message.id},"result":${resultText}}`);
   });
@@ -77,7 +82,7 @@ export const connectPlainPeers: ConnectPeers = async (url, agentCount, result) =
     agents: await Promise.all(agentIds(agentCount).map(connectAgent)),
     close: () => Promise.all(sockets.map((socket) => socket.close())),
   };
-};
+}
 
 /** Batches its writes, or the load would be the limit. */
 async function plainSocket(url: string, onData: (data: Buffer) => void) {

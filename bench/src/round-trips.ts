@@ -15,7 +15,7 @@ const card = (n: number): object => ({
 });
 const MEGABYTE_OF_CARDS = Array.from({ length: 15_500 }, (_, n) => card(n));
 
-const WORKLOADS = [
+export const WORKLOADS: { name: string; agents: number; inFlight: number; result: object }[] = [
   { name: '1 agent, 1 call at a time', agents: 1, inFlight: 1, result: card(1) },
   { name: '1 agent, 64 in flight', agents: 1, inFlight: 64, result: card(1) },
   { name: '16 agents, 8 in flight each', agents: 16, inFlight: 8, result: card(1) },

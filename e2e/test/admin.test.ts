@@ -5,28 +5,11 @@ import { mintToken, type MintOptions } from '@cohabit/agent-client/node';
 import type { CallEvent } from '@cohabit/bridge-server';
 import { expect, onTestFinished, test } from 'vitest';
 import { mcpHost } from './support/mcp.js';
+import { operate, watched } from './support/operator.js';
 import { scratchFolder } from './support/processes.js';
 import { rawAgent, rawApp, RawPeer } from './support/raw-peer.js';
 import { failureOf, gate, join, newApp, startApp, startBoard } from './support/world.js';
 import { startBridge, startTrio } from './support/world.js';
-
-async function operate(url: string, claims: Partial<MintOptions> = {}) {
-  const token = await mintToken({ subject: 'operator', role: 'admin', ...claims });
-  const admin = await AdminClient.connect({ url, token });
-  onTestFinished(() => admin.close());
-  return admin;
-}
-
-async function watched(admin: AdminClient) {
-  const seen = { events: [] as BridgeRecord[], skipped: 0 };
-  await admin.watch({
-    onEvents(events, skipped) {
-      seen.events.push(...events);
-      seen.skipped += skipped;
-    },
-  });
-  return seen;
-}
 
 const reasonOf = async (call: Promise<unknown>) => (await failureOf(call)).reason;
 const rename = { id: 'card-1', title: 'New' };

@@ -28,5 +28,6 @@ vi.mock(import('./support/world.js'), async (original) => {
 
 describe.skipIf(!hasNats)('across three Bridges', async () => {
   await import('./routing.test.js');
-  for (const more of process.env.MORE?.split(',') ?? []) await import(`./${more}.test.ts`);
+  await import('./coordination.test.js');
+  await import('./long-calls.test.js');
 });

@@ -38,8 +38,8 @@ export class AgentSession extends Peer<BridgeToAgent> implements Writer {
   readonly awayCalls = new Set<AwayCall>();
   /** The ids of the apps that it has called. */
   readonly called = new Set<string>();
-  /** The nodes that have told their apps that it is gone. */
-  readonly givenUpBy = new Set<string>();
+  /** The nodes that have told their apps that it is gone, and whether it had called any of those. */
+  readonly givenUpBy = new Map<string, boolean>();
   /** Of its calls that wait for any app. */
   waitingBytes = 0;
   isPaused: boolean;

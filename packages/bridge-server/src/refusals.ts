@@ -66,6 +66,14 @@ export function unserved({ document = '' }: AppInfo): CohabitError {
   );
 }
 
+export function declaredGone(): CohabitError {
+  return new CohabitError(
+    'writer_expired',
+    'While the cluster was split, that app was told that this connection is gone, so this call did not run. Connect anew, and call again.',
+    NOT_RUN,
+  );
+}
+
 export function answerDropped(): CohabitError {
   return outcomeUnknown("The answer had no room on its way from the app's Bridge");
 }

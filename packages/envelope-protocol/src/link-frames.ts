@@ -62,7 +62,7 @@ export const BridgeInfo = frame('bridge_info', {
   /** For an agent: equal for connections with one identity and scope. */
   identity: z.optional(z.string()),
   /** For an agent: the program that runs the Bridge. */
-  program: z.optional(z.extend(BridgeProgram, { uptimeMs: z.optional(z.number()) })),
+  program: z.optional(z.object({ ...BridgeProgram.shape, uptimeMs: z.optional(z.number()) })),
 });
 export type BridgeInfo = z.infer<typeof BridgeInfo>;
 

@@ -34,10 +34,11 @@ export class RevocationFolder {
 
   /** Of every space, without those that are damaged. */
   all(): StoredSanction[] {
-    if (this.version === undefined) return [];
-    const folders = readdirSync(this.path).filter((name) => FOLDER_NAME.test(name));
-    return folders
-      .map((name) => join(this.path, name))
+    // With a slash at its end, the path of a file is not there.
+    if (changeTimeOf(`${this.path}/`) === undefined) return [];
+    return readdirSync(this.path, { withFileTypes: true })
+      .filter((entry) => entry.isDirectory() && FOLDER_NAME.test(entry.name))
+      .map(({ name }) => join(this.path, name))
       .flatMap((folder) => filesIn(folder).flatMap((name) => read(folder, name) ?? []));
   }
 

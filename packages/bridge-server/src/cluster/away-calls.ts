@@ -8,7 +8,7 @@ import {
 } from '@cohabit/envelope-protocol';
 import type { AgentSession } from '../agent-session.js';
 import type { CallNote } from '../records/records.js';
-import { overloaded } from '../refusals.js';
+import { declaredGone, overloaded, pastDeadline } from '../refusals.js';
 import type { RemoteApp } from './remote-app.js';
 
 export interface AwayCall {
@@ -34,7 +34,17 @@ export function sendAway(
   note: CallNote,
 ): CohabitError | void {
   const { neighbour } = app;
+  if (caller.givenUpBy.has(neighbour.link.node)) {
+    // After it has been told why.
+    queueMicrotask(() => caller.retire());
+    return declaredGone();
+  }
   if (!neighbour.hasRoom) return overloaded("The way to the app's Bridge is full");
+  if (frame.deadline !== undefined && frame.deadline < Date.now()) {
+    // Its clock may have been set back, and only this node can ask.
+    caller.knock();
+    return pastDeadline();
+  }
   const { id } = frame.message;
   if (id !== undefined) neighbour.calls.open({ app, caller, id, note, isCancelled: false });
   const { clock } = neighbour.link;

@@ -84,7 +84,8 @@ export class Cluster {
   #opened(link: Link): void {
     this.#sanctions.tellAllTo(link);
     for (const [space, term] of this.#terms) {
-      for (const agent of space.ownAgents) if (agent.givenUpBy.has(link.node)) agent.retire();
+      // One that has lost nothing keeps its session, until it calls an app there.
+      for (const agent of space.ownAgents) if (agent.givenUpBy.get(link.node)) agent.retire();
       link.send(space.name, { type: 'join', term });
     }
   }

@@ -94,8 +94,10 @@ export class Neighbour {
   /** Its node is dead or cut off. If it lives, it gives up our agents as we give up its. */
   lose(): void {
     const { space, link } = this;
-    for (const { givenUpBy } of space.ownAgents)
-      keepNewest(givenUpBy.add(link.node), MAX_NODES_KEPT);
+    for (const { givenUpBy, called } of space.ownAgents) {
+      const hasCalled = [...called].some((id) => this.#apps.has(id));
+      keepNewest(givenUpBy.set(link.node, hasCalled), MAX_NODES_KEPT);
+    }
     for (const app of this.#apps.values()) space.directory.yieldIfCutOff(app);
     this.part();
   }

@@ -1,0 +1,10 @@
+import { MACHINE, useScratchHome } from '../machine.js';
+import { benchAcrossNodes } from './across-nodes.js';
+import { benchCrowd } from './crowd.js';
+import { benchLostNode } from './lost-node.js';
+
+useScratchHome();
+console.log(MACHINE);
+await benchCrowd();
+await benchAcrossNodes();
+await benchLostNode();

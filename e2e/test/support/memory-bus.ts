@@ -1,0 +1,29 @@
+import type { ClusterBus } from '@cohabit/bridge-server';
+import type { Dice } from './dice.js';
+
+/** Buses within this process. With dice, they lose, repeat and reorder what they carry. */
+export class MemoryNetwork {
+  /** The indexes of the buses that nothing reaches or leaves. */
+  readonly cutOff = new Set<number>();
+  mishaps = 0;
+  dice: Dice | undefined;
+  readonly #ends = new Map<number, { node: string; hear: (message: Uint8Array) => void }>();
+
+  readonly busOf = (index: number): ClusterBus => ({
+    maxMessageBytes: 2048,
+    listen: (node, hear) => void this.#ends.set(index, { node, hear }),
+    send: (message, node) => {
+      for (const [to, end] of this.#ends)
+        if ((node ?? end.node) === end.node && !this.cutOff.has(index) && !this.cutOff.has(to))
+          this.#carry(() => this.#ends.get(to)?.hear(message));
+    },
+    close: async () => void this.#ends.delete(index),
+  });
+
+  #carry(deliver: () => void) {
+    const mishap = this.dice?.chance(0.05) && this.dice.pick(['lost', 'repeated', 'late']);
+    if (mishap) this.mishaps++;
+    if (mishap === 'repeated' || mishap === 'late') setTimeout(deliver, 5);
+    if (!mishap || mishap === 'repeated') setImmediate(deliver);
+  }
+}
