@@ -3,4 +3,4 @@ export { findChromium, launchChromium, LOOPBACK_ONLY, NO_CHROMIUM } from './chro
 export { fetchNeo, importFromNeo, NEO_VERSION } from './neo/package.js';
 export { forkNeoAgent, forkNeoBridge, neoToken, serveNeoApp, type NeoAgent } from './neo/peers.js';
 export { forkRemote, serveRemote, stop, type Remote } from './remote.js';
-export { findNats, NO_NATS, spawnNats, type NatsServer } from './nats.js';
+export { findServer, NO_NATS, spawnNats, type NatsServer } from './nats.js';

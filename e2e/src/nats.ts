@@ -11,15 +11,15 @@ export interface NatsServer {
   url: string;
 }
 
-/** Debian puts it in /usr/sbin, which only root has on its PATH. */
-export function findNats(): string | undefined {
+/** Debian puts these in /usr/sbin, which only root has on its PATH. */
+export function findServer(command: 'nats-server' | 'nginx'): string | undefined {
   const path = [process.env.PATH, '/usr/sbin'].join(delimiter);
-  return which.sync('nats-server', { path, nothrow: true }) ?? undefined;
+  return which.sync(command, { path, nothrow: true }) ?? undefined;
 }
 
 /** On loopback. A port of -1 picks a free one. */
 export function spawnNats(port = -1, flags: string[] = []): Promise<NatsServer> {
-  const command = findNats();
+  const command = findServer('nats-server');
   if (!command) throw new Error(NO_NATS);
   const child = spawn(command, ['--addr', '127.0.0.1', '--port', String(port), ...flags]);
   let log = '';

@@ -1,9 +1,8 @@
 import { mkdirSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
 import { join as joinPath } from 'node:path';
-import { AdminClient, type BridgeRecord } from '@cohabit/agent-client';
-import { mintToken, type MintOptions } from '@cohabit/agent-client/node';
+import { mintToken } from '@cohabit/agent-client/node';
 import type { CallEvent } from '@cohabit/bridge-server';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { mcpHost } from './support/mcp.js';
 import { operate, watched } from './support/operator.js';
 import { scratchFolder } from './support/processes.js';

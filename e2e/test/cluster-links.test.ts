@@ -157,7 +157,7 @@ test('what no Bridge sent is ignored, and a Bridge of another version is named o
   const changes: string[] = [];
   const [one, other] = await startNodes(network.busOf, {
     onEvent: (event) =>
-      void (event.type === 'cluster' && event.node === 'later' && changes.push(event.change)),
+      event.type === 'cluster' && event.node === 'later' && changes.push(event.change),
   });
   await startBoard(one.url);
   const agent = await join(other.url);

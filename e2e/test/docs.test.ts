@@ -18,6 +18,7 @@ import { expect, test, vi } from 'vitest';
 import * as z from 'zod/mini';
 import { DEFAULT_APP_LIMITS } from '../../packages/app-client/dist/limits.js';
 import { browserTest, openPage } from './support/browser.js';
+import { hasNats, startNats } from './support/cluster.js';
 import { mcpHost } from './support/mcp.js';
 import { builtSite } from './support/sites.js';
 import { node, REPOSITORY, scratchFolder, serve, start } from './support/processes.js';
@@ -26,6 +27,7 @@ import { startBoard, startBridge } from './support/world.js';
 
 const AuditLine = z.intersection(BridgeRecord, z.object({ v: z.literal(AUDIT_VERSION) }));
 
+const NATS_URL = 'nats://127.0.0.1:4222';
 const FINISHED = 'The example ran to its end.';
 
 const filesIn = (folder: string, suffix = '') =>
@@ -68,7 +70,9 @@ async function runCommands(code: string, cwd: string) {
 
 test.for(pages.filter(({ text }) => /^```(js|ts|sh)$/m.test(text)))(
   'the examples in $path run, and print what they say',
-  async ({ blocks }) => {
+  async ({ blocks, text }, { skip }) => {
+    if (text.includes(NATS_URL) && !hasNats) skip();
+    const natsUrl = text.includes(NATS_URL) ? (await startNats()).url : '';
     const { url } = await startBridge();
     vi.stubEnv('COHABIT_URL', url);
     await startBoard(url);
@@ -76,7 +80,7 @@ test.for(pages.filter(({ text }) => /^```(js|ts|sh)$/m.test(text)))(
     const folder = scratchFolder(join(REPOSITORY, '.cache'));
 
     for (const { kind, code } of blocks) {
-      if (isProgram({ kind })) await runProgram(code, kind, folder);
+      if (isProgram({ kind })) await runProgram(code.replace(NATS_URL, natsUrl), kind, folder);
       else if (kind === 'sh') await runCommands(code, folder);
     }
   },

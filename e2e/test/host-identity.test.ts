@@ -48,7 +48,7 @@ async function keyService(...keys: { publicKey: KeyObject; kid?: string }[]) {
 async function hosted(options: Partial<BridgeOptions>) {
   const reasons: string[] = [];
   const onEvent: BridgeOptions['onEvent'] = (event) =>
-    void (event.type === 'refused' && reasons.push(event.reason));
+    event.type === 'refused' && reasons.push(event.reason);
   return {
     ...(await startBridge({ publicKey: undefined, localMode: false, onEvent, ...options })),
     reasons,

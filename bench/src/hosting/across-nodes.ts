@@ -4,7 +4,7 @@ import { interleaved, timeCalls } from '../measure.js';
 import { connectPlainPeers } from '../peers.js';
 import { WORKLOADS } from '../round-trips.js';
 import { duration, figure, printRow, startTable } from '../table.js';
-import { forkNode, forkPair, type Node } from './nodes.js';
+import { forkNode, forkCluster, type Node } from './nodes.js';
 
 /** Linux counts it in hundredths of a second. */
 function cpuMsOf(pid: number | undefined): number {
@@ -16,8 +16,8 @@ export async function benchAcrossNodes(): Promise<void> {
   const [nats, otherNats] = await Promise.all([spawnNats(), spawnNats()]);
   const [alone, pair, idlePair] = [
     await forkNode(),
-    await forkPair(nats.url),
-    await forkPair(otherNats.url),
+    await forkCluster(nats.url),
+    await forkCluster(otherNats.url),
   ];
   const ways: { way: string; nodes: [Node, ...Node[]]; pid?: number }[] = [
     { way: 'One Bridge', nodes: [alone] },

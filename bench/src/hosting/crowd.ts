@@ -4,7 +4,7 @@ import { spawnNats, stop } from '@cohabit/e2e';
 import type { WebSocket } from 'ws';
 import { interleaved, quantile } from '../measure.js';
 import { duration, figure, printRow, startTable } from '../table.js';
-import { forkNode, forkPair, type Node } from './nodes.js';
+import { forkNode, forkCluster, type Node } from './nodes.js';
 import { hears, inBatches, tenantPeer } from './tenants.js';
 
 const SPACES = 1000;
@@ -28,7 +28,7 @@ export async function benchCrowd(): Promise<void> {
   await end([crowded, quiet], [...crowd, ...few]);
 
   const nats = await spawnNats();
-  const [home, away] = await forkPair(nats.url);
+  const [home, away] = await forkCluster(nats.url);
   const agents = await inBatches(SPACES, (index) => tenantPeer(away.url, 'agent', spaceOf(index)));
   const apps = await fill(home, [
     ['A node, with their sockets', home],

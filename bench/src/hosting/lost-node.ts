@@ -1,12 +1,12 @@
 import { spawnNats, stop } from '@cohabit/e2e';
 import { DEFAULT_HEARTBEAT_MS } from '@cohabit/envelope-protocol';
 import { figure, printRow, startTable } from '../table.js';
-import { forkPair } from './nodes.js';
+import { forkCluster } from './nodes.js';
 import { hears, tenantPeer } from './tenants.js';
 
 export async function benchLostNode(): Promise<void> {
   const nats = await spawnNats();
-  const [stays, dies] = await forkPair(nats.url);
+  const [stays, dies] = await forkCluster(nats.url);
   const app = await tenantPeer(stays.url, 'app', 'space');
   await tenantPeer(dies.url, 'agent', 'space');
 

@@ -16,8 +16,10 @@ export async function forkNode(natsUrl = ''): Promise<Node> {
   return { ...node, url: await node.api.listen(0) };
 }
 
-export async function forkPair(natsUrl: string): Promise<[Node, Node]> {
-  const pair = await Promise.all([forkNode(natsUrl), forkNode(natsUrl)]);
-  for (const { api } of pair) while ((await api.counts()).nodes !== 1) await sleep(10);
-  return pair;
+/** Two nodes, and `more`. */
+export async function forkCluster(natsUrl: string, more = 0): Promise<[Node, Node, ...Node[]]> {
+  const fork = (): Promise<Node> => forkNode(natsUrl);
+  const nodes = await Promise.all([fork(), fork(), ...Array.from({ length: more }, fork)]);
+  for (const { api } of nodes) while ((await api.counts()).nodes !== more + 1) await sleep(10);
+  return nodes;
 }

@@ -5,11 +5,11 @@ import { join } from 'node:path';
 import { loadLocalKey } from '@cohabit/agent-client/node';
 import { Bridge, type BridgeOptions, type ClusterBus } from '@cohabit/bridge-server';
 import { connectNats } from '@cohabit/cluster-nats';
-import { findNats, portOf, spawnNats, stop } from '@cohabit/e2e';
+import { findServer, portOf, spawnNats, stop } from '@cohabit/e2e';
 import { expect, onTestFinished, test } from 'vitest';
 import { scratchFolder } from './processes.js';
 
-export const hasNats = Boolean(findNats());
+export const hasNats = Boolean(findServer('nats-server'));
 export const natsTest = test.skipIf(!hasNats);
 
 /** `config` is the text of a nats-server.conf. */

@@ -1,9 +1,10 @@
-import { findChromium, findNats, NO_CHROMIUM, NO_NATS } from '@cohabit/e2e';
+import { findChromium, findServer, NO_CHROMIUM, NO_NATS } from '@cohabit/e2e';
 
 export default function setup() {
   const missing = [
     ...(findChromium() ? [] : [`SKIPPED: every browser test.\n${NO_CHROMIUM}`]),
-    ...(findNats() ? [] : [`SKIPPED: every test on NATS.\n${NO_NATS}`]),
+    ...(findServer('nats-server') ? [] : [`SKIPPED: every test on NATS.\n${NO_NATS}`]),
+    ...(findServer('nginx') ? [] : ['SKIPPED: the test of the proxy config. Install nginx.']),
   ].join('\n');
   if (!missing) return undefined;
   if (process.env.CI === 'true') throw new Error(`${missing}\nUnder CI=true nothing is skipped.`);
