@@ -10,11 +10,12 @@ export interface OurBridgeProcess extends BridgeProcess {
   counts(): Record<string, number>;
 }
 
-const { AUDIT_FILE, NATS_URL } = process.env;
+const { AUDIT_FILE, HEARTBEAT_MS, NATS_URL } = process.env;
 const onCall = AUDIT_FILE ? new AuditFile(AUDIT_FILE, console.error).append : undefined;
 const cluster = NATS_URL ? await connectNats({ url: NATS_URL }) : undefined;
 const { publicKey } = loadLocalKey();
-const bridge = new Bridge({ publicKey, localMode: true, onCall, cluster });
+const heartbeatMs = HEARTBEAT_MS ? Number(HEARTBEAT_MS) : undefined;
+const bridge = new Bridge({ publicKey, localMode: true, onCall, cluster, heartbeatMs });
 
 serveRemote({
   listen: async (port) => (await bridge.listen({ port })).url,

@@ -3,6 +3,10 @@ import { once } from 'node:events';
 import { loadLocalKey, mintToken } from '@cohabit/agent-client/node';
 import { WebSocket } from 'ws';
 
+export const SPACES = 1000;
+export const APPS = 10_000;
+export const spaceOf = (index: number): string => `space-${index % SPACES}`;
+
 const AT_ONCE = 100;
 const READS = JSON.stringify({ type: 'read_methods', names: ['get_board', 'get_card', 'search'] });
 
