@@ -1,9 +1,8 @@
 import { mintToken } from '@cohabit/agent-client/node';
 import { describe, expect, test } from 'vitest';
 import { cableTo } from './support/cable.js';
-import { startNodes } from './support/cluster.js';
+import { ONE_OR_THREE } from './support/cluster.js';
 import { mcpHost } from './support/mcp.js';
-import { MemoryNetwork } from './support/memory-bus.js';
 import { operate } from './support/operator.js';
 import { cohabit } from './support/processes.js';
 import { rawAgent, rawApp } from './support/raw-peer.js';
@@ -13,15 +12,7 @@ const PLAN = { document: 'plan' };
 const CARD = { id: 'card-1' };
 const rename = { ...CARD, title: 'Renamed' };
 
-async function oneBridge() {
-  const bridge = await startBridge();
-  return [bridge, bridge, bridge] as const;
-}
-
-describe.for([
-  { on: 'one Bridge', start: oneBridge },
-  { on: 'three Bridges', start: () => startNodes(new MemoryNetwork().busOf) },
-])('two tabs of one document, on $on', ({ start }) => {
+describe.for(ONE_OR_THREE)('two tabs of one document, on $on', ({ start }) => {
   async function twoTabs() {
     const [one, two, three] = await start();
     const [first, second] = [await startBoard(one.url, PLAN), await startBoard(two.url, PLAN)];
@@ -126,6 +117,7 @@ test('two documents of one app are two apps, which agents tell apart by document
   expect(model.next).toContain('Give the document');
   expect((await model.use('describe')).json().apps).toMatchObject([PLAN]);
   expect((await cohabit(['apps', '--url', url])).stdout).toMatch(/DOCUMENT\n.*notes\n.*plan\n/);
+  expect((await cohabit(['doctor', '--url', url])).stdout).toMatch(/^(?![^]*Several)[^]*read/);
 });
 
 test('an app names only a document that its token lists, and an agent sees only those of its own', async () => {

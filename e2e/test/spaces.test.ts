@@ -1,7 +1,6 @@
 import { mintToken } from '@cohabit/agent-client/node';
 import { describe, expect, test } from 'vitest';
-import { startNodes } from './support/cluster.js';
-import { MemoryNetwork } from './support/memory-bus.js';
+import { ONE_OR_THREE } from './support/cluster.js';
 import { operate, watched } from './support/operator.js';
 import { rawAgent, rawApp, type RawPeer } from './support/raw-peer.js';
 import { failureOf, join, startBridge } from './support/world.js';
@@ -15,15 +14,7 @@ async function errorsOf(agent: RawPeer) {
   return agent.ofType('app_message').map(({ message }) => message.error?.message);
 }
 
-async function oneBridge() {
-  const bridge = await startBridge();
-  return [bridge, bridge, bridge] as const;
-}
-
-describe.for([
-  { on: 'one Bridge', start: oneBridge },
-  { on: 'three Bridges', start: () => startNodes(new MemoryNetwork().busOf) },
-])('on $on', ({ start }) => {
+describe.for(ONE_OR_THREE)('on $on', ({ start }) => {
   test('nothing of what happens in a space is heard or felt in another, or in the default one', async () => {
     const nodes = await start();
     const [one, two, three] = nodes;

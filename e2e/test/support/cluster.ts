@@ -7,7 +7,9 @@ import { Bridge, type BridgeOptions, type ClusterBus } from '@cohabit/bridge-ser
 import { connectNats } from '@cohabit/cluster-nats';
 import { findServer, portOf, spawnNats, stop } from '@cohabit/e2e';
 import { expect, onTestFinished, test } from 'vitest';
+import { MemoryNetwork } from './memory-bus.js';
 import { scratchFolder } from './processes.js';
+import { startBridge } from './world.js';
 
 export const hasNats = Boolean(findServer('nats-server'));
 export const natsTest = test.skipIf(!hasNats);
@@ -52,6 +54,12 @@ export async function startCluster(options: Partial<BridgeOptions> = {}, config 
   const { url } = await startNats({ config });
   return startNodes(() => connectNats({ url }), options);
 }
+
+/** For `describe.for`. Either gives three addresses. */
+export const ONE_OR_THREE = [
+  { on: 'one Bridge', start: () => startBridge().then((one) => [one, one, one] as const) },
+  { on: 'three Bridges', start: () => startNodes(new MemoryNetwork().busOf) },
+];
 
 /** A load balancer: it gives each connection to the next of the ports. */
 export async function roundRobin(ports: number[]) {

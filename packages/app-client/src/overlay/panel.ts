@@ -50,12 +50,15 @@ export class Panel {
     this.element.classList.toggle('open', isOpen);
   }
 
-  draw({ writers, isPaused, isConnected, takenOver }: OversightState): void {
+  draw({ writers, isPaused, isConnected, standsBy, takenOver }: OversightState): void {
     const present = writers.filter(({ hasLeft }) => !hasLeft);
     // On a narrow screen it would cover the app.
     if (this.#opensByItself && writers.length > 0) this.open(innerWidth >= 900);
     const count = present.length > 0 ? counted(present.length, 'agent') : 'No agents';
-    setText(this.#title, isPaused ? 'Agents paused' : isConnected ? count : 'Not connected');
+    const status = isPaused ? 'Agents paused' : isConnected ? count : 'Not connected';
+    setText(this.#title, standsBy ? 'Agents use another tab' : status);
+    // It would stop nobody.
+    this.#pauseAll.hidden = standsBy;
     for (const [index, dot] of this.#dots.entries()) {
       const writer = present[index];
       dot.hidden = !writer;

@@ -165,6 +165,7 @@ export class Oversight {
     };
     return {
       isConnected: this.#app.connected,
+      standsBy: this.#app.standsBy,
       isPaused: this.#attendant.isPaused,
       writers: this.#attendant.roster.all().map(stateOf),
       takenOver: this.#takeOvers.flatMap(({ targets }) => targets),

@@ -34,6 +34,8 @@ export interface WriterState extends WriterName {
 /** Plain data, so that a worker can post it to its page. */
 export interface OversightState {
   isConnected: boolean;
+  /** Another tab serves this document, so agents are seen and stopped there. */
+  standsBy: boolean;
   /** Whether all writers are paused, also those that are yet to come. */
   isPaused: boolean;
   /** In the order in which they first called. */

@@ -20,12 +20,12 @@ export async function checkApps(agent: AgentClient, url: URL): Promise<Check[]> 
   }
   const checks = (await Promise.all(apps.map((app) => checkApp(agent, app)))).flat();
   const [seen, shared] = [new Set<string>(), new Set<string>()];
-  for (const { name } of apps) (seen.has(name) ? shared : seen).add(name);
+  for (const { name, document = name } of apps) (seen.has(document) ? shared : seen).add(document);
   const ambiguous = Array.from(shared, (name) =>
     warn(
       'apps',
       `Several are named ${quoted(name)}, so a call by that name is refused.`,
-      'Close the other tabs, or call one by its id.',
+      'Close the other tabs, call one by its id, or give the app a document.',
     ),
   );
   return [...checks, ...ambiguous];
