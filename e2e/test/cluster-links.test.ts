@@ -110,7 +110,7 @@ test('a node that returns closes the writers that lost something, and learns wha
   expect(await admin.revoke('eve')).toMatchObject({ changed: true, isPartial: true });
   expect((await ada.nextAnswer()).error.data.reason).toBe('outcome_unknown');
   await expect.poll(() => app.ofType('agent_disconnected')).toHaveLength(3);
-  expect(eve.connected).toBe(true);
+  expect((await failureOf(eve.call('elsewhere', 'ask'))).message).toContain('cut off');
   network.cutOff.clear();
 
   const retired = { code: 4000, reason: expect.stringContaining('declared gone') };

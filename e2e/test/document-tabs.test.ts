@@ -20,7 +20,7 @@ const EDITOR = `
   createRoot(root).render(<CohabitProvider name="editor" document="plan" url={url}><Editor /></CohabitProvider>);`;
 
 browserTest(
-  'two tabs and the console, each on a node of its own, agree on which tab serves',
+  'two tabs and the console, each on a node of its own, agree on which tab serves, and on a pause',
   async () => {
     const [one, two, three] = await startNodes(new MemoryNetwork().busOf, { consolePage });
     const site = await builtSite({ 'main.jsx': EDITOR });
@@ -40,9 +40,18 @@ browserTest(
     await card('Locks').getByText('ada').waitFor();
     await card('Apps').getByText('stands by').waitFor();
 
+    await operator.getByText('editor (plan) › set').waitFor();
+    await first.getByRole('button', { name: 'Pause all' }).click();
+    await second.reload();
+    await second.getByRole('button', { name: 'Resume all' }).waitFor();
+
     await first.close();
 
-    await second.getByRole('button', { name: 'Pause all' }).waitFor();
+    await second.getByText('Agents paused').waitFor();
+    await expect
+      .poll(() => failureOf(agent.call('plan', 'set', { text: 'two' })))
+      .toHaveProperty('reason', 'paused');
+    await second.getByRole('button', { name: 'Resume all' }).click();
     await card('Apps').getByText('stands by').waitFor({ state: 'detached' });
     expect((await failureOf(agent.call('plan', 'set', { text: 'two' }))).reason).toBe('stale_read');
     expect(await agent.call('plan', 'get')).toBe('one');

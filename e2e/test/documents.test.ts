@@ -87,6 +87,35 @@ describe.for(ONE_OR_THREE)('two tabs of one document, on $on', ({ start }) => {
     expect(agent.apps().map(({ id }) => id)).toEqual([second.app.id]);
   });
 
+  test('a tab that returns keeps its locks only if no other has served meanwhile', async () => {
+    const [one, two, three] = await start();
+    const cable = await cableTo(one.port);
+    const changes: boolean[] = [];
+    const { app } = await startBoard(cable.url, {
+      ...PLAN,
+      onConnectionChange: (is) => changes.push(is),
+    });
+    const agent = await join(three.url);
+    await join(one.url, 'bystander');
+    await agent.call('plan', 'get_card', CARD);
+    await agent.claim('plan', 'card-2');
+    cable.unplug();
+    cable.plugIn();
+    await expect.poll(() => changes).toEqual([true, false, true]);
+    expect(app.heldLocks()).toHaveLength(1);
+
+    const second = await startBoard(two.url, PLAN);
+    cable.unplug();
+    await agent.waitForApp(second.app.id);
+    await second.app.close();
+    cable.plugIn();
+
+    await expect.poll(() => changes).toHaveLength(5);
+    await agent.waitForApp(app.id);
+    expect(app.heldLocks()).toEqual([]);
+    expect((await failureOf(agent.call('plan', 'rename_card', rename))).reason).toBe('stale_read');
+  });
+
   test('of tabs that open at once, exactly one serves', async () => {
     const nodes = await start();
     const tabs = await Promise.all([...nodes, ...nodes].map(({ url }) => startBoard(url, PLAN)));
@@ -98,6 +127,22 @@ describe.for(ONE_OR_THREE)('two tabs of one document, on $on', ({ start }) => {
     for (const agent of agents)
       await expect.poll(() => agent.apps().map(({ id }) => id)).toEqual(serving());
   });
+});
+
+test('a keyed write by name is not run again by a tab that the agent has not heard of yet', async () => {
+  const { url, port } = await startBridge();
+  const first = await startBoard(url, PLAN);
+  const agent = await join((await cableTo(port, { delayDownMs: 300 })).url);
+  const write = () =>
+    agent.call('board', 'rename_card', rename, { idempotencyKey: 'once', overwrite: true });
+  await write();
+  await first.app.close();
+  await expect.poll(() => agent.apps()).toEqual([]);
+
+  const second = await startBoard(url, PLAN);
+
+  expect((await failureOf(write())).reason).toBe('outcome_unknown');
+  expect(second.board.card('card-1').title).not.toBe('Renamed');
 });
 
 test('two documents of one app are two apps, which agents tell apart by document', async () => {

@@ -3,10 +3,10 @@ import { once } from 'node:events';
 import { createServer } from 'node:http';
 import { mintToken } from '@cohabit/agent-client/node';
 import { Bridge, Refusal, type Authenticate, type BridgeOptions } from '@cohabit/bridge-server';
-import { portOf } from '@cohabit/e2e';
+import { portOf, stop } from '@cohabit/e2e';
 import { SignJWT } from 'jose';
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { hostOn, serveHttp } from './support/mcp.js';
+import { hostOn, launchOf, mcpHost, serveHttp } from './support/mcp.js';
 import { cohabit, serve } from './support/processes.js';
 import { dialAgent, RawPeer } from './support/raw-peer.js';
 import { failureOf, join, startApp, startBoard, startBridge } from './support/world.js';
@@ -75,7 +75,9 @@ describe('a key set', () => {
     await startBoard(url, { token: await mintToken({ subject: 'board', role: 'app', ...claims }) });
 
     for (const { sign } of [ec, rsa]) {
-      const agent = await join(url, 'ignored', { token: await sign({ space: 'acme' }) });
+      const agent = await join(url, 'ignored', {
+        token: await sign({ space: 'acme', nbf: Date.now() / 1000 + 30 }),
+      });
       expect([agent.agentId, agent.apps().length]).toEqual(['ada', 1]);
     }
     expect(service.fetches).toBe(1);
@@ -90,7 +92,11 @@ describe('a key set', () => {
     [{ exp: 1 }, 'expired'],
     [{ exp: undefined }, '"exp" claim'],
     [{ role: undefined }, '"role" claim'],
-    [{ space: '' }, '"space" claim'],
+    [{ space: '' }, '"space" claim must be a string'],
+    [{ exp: 1.9e12 }, 'in seconds'],
+    [{ nbf: 2 ** 32 }, 'both clocks'],
+    [{ document: 'plan' }, 'must be written "documents"'],
+    [{ read_only: true }, 'must be written "readOnly"'],
   ] as const)('a token with %o is refused with its cause', async ([claims, cause]) => {
     const key = signer();
     const { url } = await trusting(await keyService(key));
@@ -139,6 +145,11 @@ describe('a key set', () => {
     const starting = startApp(url, { token: () => key.sign({ role: 'app' }) });
 
     await expect.poll(() => reasons[0]).toContain('key set could not be fetched');
+    const startedAt = performance.now();
+    for (let dials = 0; dials < 2; dials++) await dialAgent(url, await key.sign()).closed;
+    expect(service.fetches).toBeLessThanOrEqual(2 + (performance.now() - startedAt) / 1000);
+    const env = { COHABIT_TOKEN: await key.sign() };
+    expect((await cohabit(['doctor', '--url', url], { env })).stdout).toContain('Look at its log');
     service.isDown = false;
     expect((await starting).connected).toBe(true);
   });
@@ -175,6 +186,25 @@ describe('a key set', () => {
       stderr: expect.stringContaining(cause),
     });
   });
+});
+
+test('cohabit mcp starts no local Bridge on the port of a hosted one that is away', async () => {
+  const hostedBridge = await serve(['--hosted']);
+  const { url } = hostedBridge;
+  const host = await mcpHost(url);
+  await startApp(url, { token: await mintToken({ subject: 'app', role: 'app' }) });
+  await host.join('early');
+  await stop(hostedBridge.child, 'SIGKILL');
+  const launch = launchOf(url);
+  const tenant = await hostOn({
+    ...launch,
+    env: { ...launch.env, COHABIT_TOKEN: await signer().sign() },
+  });
+
+  for (const each of [host, tenant])
+    expect((await each.tool('join', { label: 'late' })).outcome).toBe('no_bridge');
+
+  await serve(['--hosted', '--port', hostedBridge.port]);
 });
 
 describe('authenticate', () => {

@@ -5,7 +5,7 @@ import { nkeys } from '@nats-io/transport-node';
 import { getCertificate } from '@vitejs/plugin-basic-ssl';
 import { expect, test } from 'vitest';
 import { natsTest, startNats } from './support/cluster.js';
-import { cohabit, scratchFolder, serve } from './support/processes.js';
+import { cohabit, scratchFolder, serve, start } from './support/processes.js';
 import { RawPeer } from './support/raw-peer.js';
 import { failureOf, occupyPort } from './support/world.js';
 
@@ -109,6 +109,28 @@ natsTest('tls:// never falls back to plain text, and checks the certificate', as
   expect((await failureOf(connectNats({ url }))).message).toContain('self-signed');
   await (await connectNats({ url, tls: { ca: pem } })).close();
 });
+
+natsTest.for([
+  { names: 'IP:127.0.0.1', isGood: true },
+  { names: 'DNS:localhost', isGood: false },
+])(
+  'a server that is dialled by its IP address, with a certificate for $names',
+  async ({ names, isGood }) => {
+    const file = joinPath(scratchFolder(), 'tls.pem');
+    const request = `req -x509 -newkey ed25519 -nodes -subj /CN=nats -addext subjectAltName=${names}`;
+    await start('openssl', [...request.split(' '), '-keyout', `${file}.key`, '-out', file]).ended;
+    const { port } = await startNats({
+      config: `tls { cert_file: "${file}", key_file: "${file}.key" }`,
+    });
+
+    const connecting = connectNats({ url: `tls://127.0.0.1:${port}`, tls: { caFile: file } });
+
+    const outcome = await connecting.then((bus) => bus.close(), String);
+    expect(outcome).toEqual(
+      isGood ? undefined : expect.stringContaining('127.0.0.1 is not in the cert'),
+    );
+  },
+);
 
 natsTest('a Bridge that cannot start does not hang on to NATS', async () => {
   const [{ url }, { port }] = [await startNats(), await occupyPort()];

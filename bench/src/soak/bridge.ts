@@ -16,7 +16,7 @@ const bridge = new Bridge({
   publicKey: loadLocalKey().publicKey,
   localMode: true,
   onEvent(event) {
-    const kind = 'reason' in event && event.reason.includes('did not read') ? 'deaf' : event.type;
+    const kind = 'reason' in event && event.reason?.includes('did not read') ? 'deaf' : event.type;
     events[kind] = (events[kind] ?? 0) + 1;
   },
 });

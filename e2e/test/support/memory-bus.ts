@@ -6,6 +6,7 @@ export class MemoryNetwork {
   /** The indexes of the buses that nothing reaches or leaves. */
   readonly cutOff = new Set<number>();
   mishaps = 0;
+  delayMs = 0;
   dice: Dice | undefined;
   readonly #ends = new Map<number, { node: string; hear: (message: Uint8Array) => void }>();
 
@@ -24,6 +25,8 @@ export class MemoryNetwork {
     const mishap = this.dice?.chance(0.05) && this.dice.pick(['lost', 'repeated', 'late']);
     if (mishap) this.mishaps++;
     if (mishap === 'repeated' || mishap === 'late') setTimeout(deliver, 5);
-    if (!mishap || mishap === 'repeated') setImmediate(deliver);
+    if (mishap && mishap !== 'repeated') return;
+    if (this.delayMs > 0) setTimeout(deliver, this.delayMs);
+    else setImmediate(deliver);
   }
 }

@@ -35,6 +35,8 @@ export class WriteMemory {
   /** The names or documents of apps that hold no record of what this agent saw of them. */
   readonly #lapsed = new Set<string>();
   readonly #keys = new Map<string, { appId: string; at: number; mayHaveRun: number }>();
+  /** By an app's name or document, and a key: the entry of `#keys` that it last meant. */
+  readonly #entries = new Map<string, string>();
 
   noteAnswer(app: AppInfo): void {
     this.#called.set(app.id, app);
@@ -62,7 +64,7 @@ export class WriteMemory {
     const needsRead = this.#lapsed.has(name) || undefined;
     const appId = app && this.#called.has(app.id) ? app.id : undefined;
     const { waitMs, overwrite, idempotencyKey, label } = asked;
-    const first = idempotencyKey && this.#keys.get(JSON.stringify([name, idempotencyKey]));
+    const first = idempotencyKey && this.#keys.get(this.#entryOf(target, app, idempotencyKey));
     const firstSent = first ? { appId: first.appId, agoMs: Date.now() - first.at } : undefined;
     return { waitMs, overwrite, idempotencyKey, firstSent, pendingReads, needsRead, appId, label };
   }
@@ -74,7 +76,10 @@ export class WriteMemory {
     key: string,
     answer: Promise<unknown>,
   ): Promise<unknown> {
-    const entry = JSON.stringify([lastingNameOf(app, target), key]);
+    const entry = this.#entryOf(target, app, key);
+    for (const name of app ? namesOf(app) : [])
+      this.#entries.set(JSON.stringify([name, key]), entry);
+    keepNewest(this.#entries, 2 * MAX_KEYS);
     const sent = this.#keys.get(entry) ?? { appId: app?.id ?? '', at: Date.now(), mayHaveRun: 0 };
     sent.mayHaveRun++;
     this.#keys.set(entry, sent);
@@ -89,6 +94,14 @@ export class WriteMemory {
       }
       throw error;
     });
+  }
+
+  /** While no tab is known, a name cannot tell its document. */
+  #entryOf(target: string, app: AppInfo | undefined, key: string): string {
+    const entry = JSON.stringify([lastingNameOf(app, target), key]);
+    const byName = JSON.stringify([app?.name ?? target, key]);
+    if (!app) return this.#entries.get(byName) ?? entry;
+    return this.#keys.has(byName) ? byName : entry;
   }
 }
 

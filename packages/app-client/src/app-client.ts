@@ -80,7 +80,7 @@ export class AppClient {
       { url: bridgeUrl(url), query, token, waitForBridge: true },
       {
         onConnect: ({ info }) => {
-          callers.reconnected(info?.writers);
+          callers.reconnected(info);
           this.#announcer.announce();
           connectionChanged();
         },

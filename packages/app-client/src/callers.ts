@@ -4,6 +4,7 @@ import {
   matches,
   Writer,
   writerKey,
+  type BridgeInfo,
   type CallContext,
 } from '@cohabit/envelope-protocol';
 import type { Exchange } from './exchange.js';
@@ -62,9 +63,9 @@ export class Callers {
     }
   }
 
-  /** `alive` is undefined while the Bridge has not said who outlasted the gap. */
-  reconnected(alive: readonly Writer[] | undefined): void {
-    if (alive) this.keepOnly(alive);
+  /** A writer that the greeting leaves out may live at a node that this one has not heard from. */
+  reconnected(greeting: BridgeInfo | undefined): void {
+    if (greeting?.writers) this.keepOnly(greeting.writers, !greeting.startsOver);
     else this.#areInDoubt = true;
   }
 
@@ -73,7 +74,7 @@ export class Callers {
     if (this.#areInDoubt) this.keepOnly([]);
   }
 
-  keepOnly(alive: readonly Writer[]): void {
+  keepOnly(alive: readonly Writer[], isFinal?: boolean): void {
     this.#areInDoubt = false;
     const settled = new Set(alive.map(writerKey));
     const callers = Array.from(this.exchanges.values(), ({ context }) => context);
@@ -81,7 +82,7 @@ export class Callers {
     for (const writer of [...known, ...callers]) {
       if (!matches(Writer, writer) || settled.has(writerKey(writer))) continue;
       settled.add(writerKey(writer));
-      this.left(writer);
+      this.left({ ...writer, isFinal });
     }
   }
 }

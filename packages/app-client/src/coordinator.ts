@@ -48,7 +48,7 @@ export class Coordinator implements Services {
   readonly writes: Writes;
   readonly approvals: Approvals;
   readonly #history: History;
-  /** The sessions whose Bridge was given up. It may live on, and this app may dial it. */
+  /** The sessions that were declared gone, and may live on at another node. */
   readonly #givenUp = new Set<unknown>();
   readonly #options: CoordinatorOptions;
 

@@ -5,7 +5,7 @@ import {
   messageOf,
   type DialQuery,
 } from '@cohabit/envelope-protocol';
-import { isWorthDialling, otherCauses } from '#platform';
+import { adviceOnFailure, isWorthDialling, otherCauses } from '#platform';
 import { Connection, DIAL_TIMEOUT_MS, UNANSWERED, type Ending } from './connection.js';
 import { fetchToken, type TokenSource } from './dialling.js';
 
@@ -192,11 +192,11 @@ export class BridgeLink<Outgoing> {
 }
 
 function adviceOn(reason: string, url: URL): string {
-  if (reason.startsWith('Unexpected server response'))
-    return 'Some server is there: check that the path is the one given to bridge.attach.';
-  if (reason === 'EPROTO') return 'The server there does not speak TLS: try ws://.';
   if (reason === UNANSWERED) return 'Check the address, and that the Bridge is not suspended.';
-  return `Start one with "cohabit serve" or an MCP host that runs "cohabit mcp", or correct the address.${otherCauses(url)}`;
+  return (
+    adviceOnFailure(reason) ??
+    `Start one with "cohabit serve" or an MCP host that runs "cohabit mcp", or correct the address.${otherCauses(url)}`
+  );
 }
 
 function closedByClient(): CohabitError {

@@ -14,6 +14,17 @@ export const isWorthDialling: IsWorthDialling = () => Promise.resolve(true);
 
 export const otherCauses: OtherCauses = () => '';
 
+export function adviceOnFailure(reason: string): string | undefined {
+  if (reason.startsWith('Unexpected server response: 5'))
+    return 'A proxy is there: check that a Bridge runs behind it.';
+  if (reason.startsWith('Unexpected server response'))
+    return 'Some server is there: check that the path is the one given to bridge.attach.';
+  if (reason === 'EPROTO') return 'The server there does not speak TLS: try ws://.';
+  if (/CERT|UNABLE_TO_VERIFY/.test(reason))
+    return 'Its certificate is not trusted. For a private authority, set NODE_EXTRA_CA_CERTS.';
+  return undefined;
+}
+
 export const openSocket: OpenSocket = (url, token, events) => {
   // The Bridge of Neo.mjs reads its tokens from the query alone.
   if (token && isNeoToken(token)) url.searchParams.set('token', token);

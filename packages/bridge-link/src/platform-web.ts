@@ -33,6 +33,8 @@ export const isWorthDialling: IsWorthDialling = async (url, failedDials) => {
   );
 };
 
+export const adviceOnFailure = (_reason: string): string | undefined => undefined;
+
 /** A page is never told why a socket failed, so this goes by where the page came from. */
 export const otherCauses: OtherCauses = ({ protocol, hostname }) => {
   const page = new URL(globalThis.location?.href.replace(/^blob:/, '') ?? 'about:blank');

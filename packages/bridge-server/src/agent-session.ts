@@ -12,6 +12,7 @@ import {
 } from '@cohabit/envelope-protocol';
 import type { PendingCall } from './call-table.js';
 import type { AwayCall } from './cluster/away-calls.js';
+import type { Splits } from './cluster/splits.js';
 import type { Grant } from './identity/grant.js';
 import { Peer, SILENT, type Dial } from './peer.js';
 import type { PeerSocket } from './peer-socket.js';
@@ -38,8 +39,7 @@ export class AgentSession extends Peer<BridgeToAgent> implements Writer {
   readonly awayCalls = new Set<AwayCall>();
   /** The ids of the apps that it has called. */
   readonly called = new Set<string>();
-  /** The nodes that have told their apps that it is gone, and whether it had called any of those. */
-  readonly givenUpBy = new Map<string, boolean>();
+  splits: Splits | undefined;
   /** Of its calls that wait for any app. */
   waitingBytes = 0;
   isPaused: boolean;
@@ -90,14 +90,14 @@ export class AgentSession extends Peer<BridgeToAgent> implements Writer {
   }
 
   /** Notes a call. Gives whether the app has no record of what this agent saw of its document. */
-  noteCall({ id, role }: Seat): boolean {
+  noteCall({ id, slot }: Seat): boolean {
     if (!this.called.has(id)) keepNewest(this.called.add(id), MAX_APPS_KEPT);
-    return this.#lapsed.size > 0 && this.#lapsed.has(role);
+    return this.#lapsed.size > 0 && this.#lapsed.has(slot);
   }
 
-  loseApp({ id, role, document }: Seat): void {
+  loseApp({ id, slot, document }: Seat): void {
     if (document !== undefined && this.called.has(id))
-      keepNewest(this.#lapsed.add(role), MAX_APPS_KEPT);
+      keepNewest(this.#lapsed.add(slot), MAX_APPS_KEPT);
     this.send({ type: 'app_disconnected', appWorkerId: id });
   }
 

@@ -9,7 +9,7 @@ export const ID_TAKEN =
 export const RECONNECTED = 'The app reconnected.';
 const OUTRANKED = 'Another tab serves this document. Dial again to stand by.';
 
-interface Role {
+interface Slot {
   seats: App[];
   listed?: App;
 }
@@ -21,7 +21,7 @@ interface Role {
 export class AppDirectory {
   readonly listing: AppListing;
   readonly #byId = new Map<string, App[]>();
-  readonly #roles = new Map<string, Role>();
+  readonly #slots = new Map<string, Slot>();
   readonly #touch: Touch | undefined;
   #latestTime = 0;
 
@@ -49,38 +49,38 @@ export class AppDirectory {
     if (!this.seatsOf(app.id).includes(app)) {
       if (!this.#winsItsId(app)) return;
       this.#byId.set(app.id, [...this.seatsOf(app.id), app]);
-      const role = this.#roles.get(app.role) ?? { seats: [] };
-      this.#roles.set(app.role, role);
-      role.seats.push(app);
+      const slot = this.#slots.get(app.slot) ?? { seats: [] };
+      this.#slots.set(app.slot, slot);
+      slot.seats.push(app);
     }
-    this.#choose(app.role);
+    this.#choose(app.slot);
   }
 
   remove(app: App, reason: string): void {
     app.replay.clear();
-    const role = this.#roles.get(app.role);
-    if (!role?.seats.includes(app)) return;
-    role.seats = role.seats.filter((other) => other !== app);
+    const slot = this.#slots.get(app.slot);
+    if (!slot?.seats.includes(app)) return;
+    slot.seats = slot.seats.filter((other) => other !== app);
     const others = this.seatsOf(app.id).filter((other) => other !== app);
     if (others.length > 0) this.#byId.set(app.id, others);
     else this.#byId.delete(app.id);
-    this.#choose(app.role, reason);
+    this.#choose(app.slot, reason);
   }
 
   /** For when this node is in touch again. */
   chooseTabs(): void {
-    for (const [name, { listed }] of this.#roles) if (!listed) this.#choose(name);
+    for (const [name, { listed }] of this.#slots) if (!listed) this.#choose(name);
   }
 
   /** Whether a tab on another node may have taken over from this one, unheard. */
   isInDoubt(app: App): boolean {
     if (app.document === undefined || (this.#touch?.hasLease ?? true)) return false;
-    return this.#roles.get(app.role)?.seats.some(({ isOwn }) => !isOwn) ?? false;
+    return this.#slots.get(app.slot)?.seats.some(({ isOwn }) => !isOwn) ?? false;
   }
 
   /** Before a tab is given up with its node. If it is we who are cut off, that tab serves now. */
   yieldIfCutOff(tab: App): void {
-    const serving = this.#roles.get(tab.role)?.listed;
+    const serving = this.#slots.get(tab.slot)?.listed;
     if (tab.document !== undefined && serving?.isOwn && !this.#touch?.isSteady)
       serving.evict(CLOSE_DROPPED, OUTRANKED);
   }
@@ -100,11 +100,11 @@ export class AppDirectory {
   }
 
   #choose(name: string, reason?: string): void {
-    const role = this.#roles.get(name);
-    if (!role) return;
-    const { seats, listed } = role;
-    if (seats.length === 0) this.#roles.delete(name);
-    const chosen = (role.listed = this.#choiceOf(role));
+    const slot = this.#slots.get(name);
+    if (!slot) return;
+    const { seats, listed } = slot;
+    if (seats.length === 0) this.#slots.delete(name);
+    const chosen = (slot.listed = this.#choiceOf(slot));
     if (chosen !== listed) this.listing.replace(listed, chosen, reason);
 
     // It returns as one that stands by, and so has no locks.
@@ -115,7 +115,7 @@ export class AppDirectory {
   }
 
   /** The app that came first, on the socket that it dialled last. */
-  #choiceOf({ seats, listed }: Role): App | undefined {
+  #choiceOf({ seats, listed }: Slot): App | undefined {
     const [first] = seats.toSorted(by('connectedAt'));
     const chosen = seats
       .filter(({ id }) => id === first?.id)

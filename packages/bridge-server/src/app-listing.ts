@@ -9,7 +9,7 @@ import {
 } from '@cohabit/envelope-protocol';
 import type { AgentSession } from './agent-session.js';
 import { SILENT } from './peer.js';
-import { droppedAsSilent, standsBy, unserved } from './refusals.js';
+import { droppedAsSilent, outOfReach, standsBy, unserved } from './refusals.js';
 import type { App } from './seat.js';
 import type { Space } from './space.js';
 
@@ -25,6 +25,8 @@ export class AppListing {
   readonly #vouched = new Set<string>();
   /** The ids and names of apps that were dropped for silence, and have not returned. */
   readonly #silent = new Set<string>();
+  /** By slot, the id of the tab that served its document last. */
+  readonly #lastServers = new Map<string, string>();
 
   constructor(space: Space) {
     this.#space = space;
@@ -32,6 +34,11 @@ export class AppListing {
 
   get(id: string): App | undefined {
     return this.#byId.get(id);
+  }
+
+  /** If so, what it kept for writers is out of date. */
+  mayHaveMissedWrites({ id, slot, document }: App): boolean {
+    return document !== undefined && this.#lastServers.get(slot) !== id;
   }
 
   seenBy(agent: AgentSession): App[] {
@@ -73,17 +80,21 @@ export class AppListing {
       .seats()
       .find((app) => !this.get(app.id) && answersTo(app, target) && agent.maySee(app));
     if (tab)
-      return seen.some(({ role }) => role === tab.role) ? standsBy(tab, seen) : unserved(tab);
+      return seen.some(({ slot }) => slot === tab.slot) ? standsBy(tab, seen) : unserved(tab);
     const { apps, documents } = agent.grant;
     const isInScope = documents ? documents.includes(target) : (apps?.includes(target) ?? true);
     if (isInScope && this.#silent.has(target)) return droppedAsSilent(target, seen);
     const scope = isInScope || apps?.includes(target) ? undefined : (documents ?? apps);
-    return scope && seen.length === 0 ? appOutOfScope(target, scope) : appNotFound(target, seen);
+    if (scope && seen.length === 0) return appOutOfScope(target, scope);
+    const isCutOff = this.#space.commons.cluster?.touch.isSteady === false;
+    return isCutOff ? outOfReach(target, seen) : appNotFound(target, seen);
   }
 
   #list(app: App): void {
     this.#byId.set(app.id, app);
     this.#silent.delete(app.id);
+    if (app.document !== undefined)
+      keepNewest(this.#lastServers.set(app.slot, app.id), MAX_NAMES_KEPT);
     for (const name of namesOf(app)) {
       this.#named.set(name, (this.#named.get(name) ?? new Set()).add(app));
       this.#silent.delete(name);

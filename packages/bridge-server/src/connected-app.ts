@@ -70,12 +70,19 @@ export class ConnectedApp extends Seat {
     space.countConnection(1);
     space.apps.set(this.id, this);
     if (this.sockets.push(socket) === 1) space.reportOn(this, 'app_connected');
+    const { listing } = space.directory;
+    const isOutOfDate = listing.mayHaveMissedWrites(this);
     this.update();
 
-    const standsBy = (this.#standsBy = !space.directory.listing.get(this.id));
-    const writers = [...space.agents.values()].filter((agent) => !standsBy && agent.maySee(this));
-    socket.greet({ writers: writers.map(({ writer }) => writer), standsBy: standsBy || undefined });
-    this.#tellWhoLeft();
+    this.#standsBy = !listing.get(this.id);
+    const startsOver = this.#standsBy || isOutOfDate;
+    const agents = startsOver ? [] : [...space.agents.values()];
+    socket.greet({
+      writers: agents.filter((agent) => agent.maySee(this)).map(({ writer }) => writer),
+      standsBy: this.#standsBy || undefined,
+      startsOver: startsOver || undefined,
+    });
+    this.#tellWhoLeft(this.memory?.callers() ?? [], startsOver);
     this.line.advance();
   }
 
@@ -117,7 +124,7 @@ export class ConnectedApp extends Seat {
   remember({ unansweredIds, callers }: { unansweredIds: RequestId[]; callers: Writer[] }): void {
     for (const id of unansweredIds) this.memory?.noteUnanswered(id);
     for (const writer of callers) this.memory?.noteCaller(writer);
-    this.#tellWhoLeft(callers);
+    this.#tellWhoLeft(callers, this.#standsBy);
   }
 
   loseAgent(agent: AgentSession): void {
@@ -168,9 +175,9 @@ export class ConnectedApp extends Seat {
   }
 
   /** It may have missed these notices while it was away, and a repeat is harmless. */
-  #tellWhoLeft(callers: Writer[] = this.memory?.callers() ?? []): void {
+  #tellWhoLeft(callers: Writer[], countsAll: boolean): void {
     for (const writer of callers) {
-      if (this.#standsBy || !this.space.agents.has(writer.sessionId))
+      if (countsAll || !this.space.agents.has(writer.sessionId))
         this.send({ type: 'agent_disconnected', ...writer });
     }
   }

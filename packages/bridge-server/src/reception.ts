@@ -90,7 +90,8 @@ export class Reception {
       return `This space has its limit of ${space.quota.connections} connections. Close one, or raise maxConnectionsPerSpace.`;
     if (connections >= limits.maxConnections)
       return `The Bridge has its limit of ${connections} connections. Try again later, or raise maxConnections.`;
-    const own = as === 'agent' ? (space?.sessionsOf(subject).length ?? 0) : 0;
+    const sessions = (as === 'agent' && space?.sessionsOf(subject)) || [];
+    const own = sessions.filter(({ isGuest }) => !isGuest).length;
     if (own >= limits.maxConnectionsPerAgent)
       return `This agent has its limit of ${own} connections. Close one, or raise maxConnectionsPerAgent.`;
     return undefined;

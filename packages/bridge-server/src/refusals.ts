@@ -58,12 +58,26 @@ export function standsBy(
   );
 }
 
+export function outOfReach(target: string, connected: readonly AppInfo[]): CohabitError {
+  return new CohabitError(
+    'app_not_found',
+    `${quoted(target)} is not on this Bridge, which is cut off from the others just now. Call again in a moment.`,
+    appNotFound(target, connected).data,
+  );
+}
+
 export function unserved({ document = '' }: AppInfo): CohabitError {
   return new CohabitError(
     'no_bridge',
     `This Bridge is cut off from the others, and cannot tell which tab serves ${quoted(document)}, so this call did not run. Call again in a moment.`,
     NOT_RUN,
   );
+}
+
+/** Without the bug's message, which could quote the frame. */
+export function failedOnFrame(bug: unknown): string {
+  const kind = bug instanceof Error ? bug.name : 'error';
+  return `The Bridge failed on a frame (${kind}). Please report this as a bug.`;
 }
 
 export function declaredGone(): CohabitError {

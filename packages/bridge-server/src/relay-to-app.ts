@@ -25,8 +25,16 @@ import { SHARE_FOR_BUSY_AGENTS } from './limits.js';
 import { withoutDeepParts } from './nesting.js';
 import { explainBadFrame, explainBadUpkeep, readFrame } from './read-frame.js';
 import { noteCall, type CallNote } from './records/records.js';
-import { leftBeforeCall, overloaded, paused, shuttingDown, tooDeep } from './refusals.js';
-import { unresponsive, unserved } from './refusals.js';
+import {
+  declaredGone,
+  leftBeforeCall,
+  overloaded,
+  paused,
+  shuttingDown,
+  tooDeep,
+  unresponsive,
+  unserved,
+} from './refusals.js';
 import type { App } from './seat.js';
 
 const FastCallFrame = compiled(CallFrame);
@@ -60,15 +68,17 @@ export function relayFromNode(guest: AgentSession, call: NodeCall, text: string)
   const frame = readFrame(text);
   if (!matches(FastCallFrame, frame)) return;
   const { message, target } = frame;
-  const { appId, deadline, needsRead } = call;
+  const { appId, seat, deadline, needsRead } = call;
   if (needsRead) message.options = { ...message.options, needsRead };
   const { listing } = guest.space.directory;
   const app = listing.get(appId);
-  const found = app?.isOwn
-    ? app
-    : target === appId && !app
-      ? listing.whyMissing(guest, target)
-      : leftBeforeCall({ id: appId, name: target });
+  // If it has left and come back, later calls may have overtaken this one.
+  const found =
+    app?.isOwn && app.facts.dialledAt === seat
+      ? app
+      : target === appId && !app
+        ? listing.whyMissing(guest, target)
+        : leftBeforeCall({ id: appId, name: target });
   route(guest, { ...frame, target: appId, deadline }, text, found);
 }
 
@@ -95,7 +105,8 @@ function route(
   }
   if (!refusal) return;
   agent.commons.records.call(note, app ?? echoed(target), refusal.reason);
-  agent.refuse(echoed(target), message.id, refusal);
+  // Another node finds its call by the whole id.
+  agent.refuse(given ? target : echoed(target), message.id, refusal);
 }
 
 function forward(
@@ -106,6 +117,11 @@ function forward(
   note: CallNote,
 ): CohabitError | void {
   const { message } = frame;
+  if (agent.splits?.isGoneFor(app)) {
+    // After it has been told why.
+    queueMicrotask(() => agent.retire());
+    return declaredGone();
+  }
   if (app.isOwn && app.socket?.pulse.isStalled) return unresponsive(app);
   if (app.isOwn && agent.space.directory.isInDoubt(app)) return unserved(app);
   const overload = message.id !== undefined && overloadOf(agent, app, text.length);

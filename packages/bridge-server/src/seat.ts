@@ -11,8 +11,8 @@ export abstract class Seat implements AppInfo {
   readonly id: string;
   readonly name: string;
   readonly document: string | undefined;
-  /** Of the seats with one role, agents see one. */
-  readonly role: string;
+  /** Of the seats with one slot, agents see one. */
+  readonly slot: string;
   readonly space: Space;
   readonly replay: AppReplay;
   abstract readonly facts: SeatFacts;
@@ -21,7 +21,7 @@ export abstract class Seat implements AppInfo {
     this.id = id;
     this.name = name;
     this.document = document;
-    this.role = JSON.stringify(document === undefined ? [id] : [name, document]);
+    this.slot = JSON.stringify(document === undefined ? [id] : [name, document]);
     this.space = space;
     this.replay = new AppReplay(space.commons.limits.maxCachedBytesPerApp, space.quota);
   }

@@ -5,6 +5,7 @@ import type { Handshakes } from './handshakes.js';
 import { Refusal } from './identity/grant.js';
 import type { Peer } from './peer.js';
 import type { PeerSocket } from './peer-socket.js';
+import { failedOnFrame } from './refusals.js';
 
 const CLOSE_BUG = 1011;
 const CLOSE_TIMEOUT_MS = 1000;
@@ -101,9 +102,8 @@ function serve(socket: WebSocket, stream: Duplex, listener: Listener): void {
       turns.noteFrame(performance.now() - startedAt);
       bytes = BYTES_PER_TURN;
     } catch (bug) {
-      // One peer's frame must not end the process for all. The message could quote that frame.
-      const kind = bug instanceof Error ? bug.name : 'error';
-      peer.end(CLOSE_BUG, `The Bridge failed on a frame (${kind}). Please report this as a bug.`);
+      // One peer's frame must not end the process for all.
+      peer.end(CLOSE_BUG, failedOnFrame(bug));
     }
   });
   socket.on('ping', (data) => (frames++, (lastPing = data), pong()));

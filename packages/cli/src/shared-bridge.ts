@@ -1,9 +1,17 @@
 import { spawn } from 'node:child_process';
+import { verify } from 'node:crypto';
 import { once } from 'node:events';
 import { connect } from 'node:net';
 import { parse } from 'node:path';
-import { cohabitHome } from '@cohabit/agent-client/node';
-import { CohabitError, DEFAULT_HOST, isJsonObject, messageOf } from '@cohabit/envelope-protocol';
+import { cohabitHome, loadLocalKey } from '@cohabit/agent-client/node';
+import {
+  bareToken,
+  CohabitError,
+  DEFAULT_HOST,
+  isJsonObject,
+  isNeoToken,
+  messageOf,
+} from '@cohabit/envelope-protocol';
 import { COMMAND_FILE, originFlags } from './host-config.js';
 
 const IDLE_EXIT = '10m';
@@ -14,6 +22,15 @@ const START_TIMEOUT_MS = 20_000;
 export function isStartable({ protocol, hostname, port, pathname }: URL): boolean {
   const isDefaultListener = [DEFAULT_HOST, 'localhost', '[::1]'].includes(hostname);
   return protocol === 'ws:' && isDefaultListener && Number(port) > 0 && pathname === '/';
+}
+
+/** Whether `COHABIT_TOKEN` is for some hosted Bridge: one that is started here would refuse it. */
+export function hasForeignToken(): boolean {
+  const token = bareToken(process.env.COHABIT_TOKEN ?? '');
+  if (!token || isNeoToken(token)) return false;
+  const dot = token.lastIndexOf('.');
+  const signature = Buffer.from(token.slice(dot + 1), 'base64url');
+  return !verify(null, Buffer.from(token.slice(0, dot)), loadLocalKey().publicKey, signature);
 }
 
 export async function isListening({ hostname, port }: URL): Promise<boolean> {

@@ -1,4 +1,6 @@
+import { isIP } from 'node:net';
 import { unescape } from 'node:querystring';
+import { checkServerIdentity, type PeerCertificate } from 'node:tls';
 import { optionsCheck, quoted } from '@cohabit/envelope-protocol';
 import { credsAuthenticator } from '@nats-io/transport-node';
 import type { Authenticator, ConnectionOptions, TlsOptions } from '@nats-io/transport-node';
@@ -53,7 +55,11 @@ export function settingsOf(options: NatsOptions): Settings {
   const { user, password: pass, token } = loginIn(urls) ?? options;
   const authenticator = credentials === undefined ? undefined : authenticatorOf(credentials);
   const servers = urls.map(({ host }) => host);
-  return { prefix, servers, access: { user, pass, token, authenticator, ...(tls && { tls }) } };
+  return {
+    prefix,
+    servers,
+    access: { user, pass, token, authenticator, ...(tls && { tls: withAddressCheck(tls, urls) }) },
+  };
 }
 
 function urlOf(given: string): URL {
@@ -65,6 +71,18 @@ function urlOf(given: string): URL {
   throw new TypeError(
     'The NATS address is not valid. Write it as nats://host:port or tls://host:port, and percent-encode a password in it.',
   );
+}
+
+/** The library names no server when it dials an IP address, and Node then checks for "localhost". */
+function withAddressCheck(tls: TlsOptions, urls: URL[]): TlsOptions {
+  const hosts = urls.map(({ hostname }) => hostname.replaceAll(/[[\]]/g, ''));
+  const unnamed = hosts.filter((host) => isIP(host) || host === 'localhost');
+  const check = (name: string, certificate: PeerCertificate): Error | undefined => {
+    const meant = name === 'localhost' && unnamed.length > 0 ? unnamed : [name];
+    const flaws = meant.map((host) => checkServerIdentity(host, certificate));
+    return flaws.every(Boolean) ? flaws[0] : undefined;
+  };
+  return Object.assign({ checkServerIdentity: check }, tls);
 }
 
 /** As NATS's own tools read it: a user without a password is a token. */

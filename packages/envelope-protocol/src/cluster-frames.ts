@@ -80,6 +80,8 @@ const appId = z.string();
 export const NodeCall = frame('call', {
   sessionId,
   appId,
+  /** The app's `dialledAt`. A cancel has none. */
+  seat: z.optional(z.number()),
   deadline: z.optional(z.number()),
   needsRead: flag,
 });

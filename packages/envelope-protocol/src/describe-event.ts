@@ -37,8 +37,9 @@ function gist(reason: string): string {
 export function describeEvent(event: BridgeRecord): { who: string; what: string; outcome: string } {
   switch (event.type) {
     case 'call': {
-      const { app, method, outcome } = event;
-      return { who: writerName(event), what: `${app} › ${method}`, outcome };
+      const { app, document, method, outcome } = event;
+      const where = document === undefined ? app : `${app} (${document})`;
+      return { who: writerName(event), what: `${where} › ${method}`, outcome };
     }
     case 'agent_connected':
       return { who: event.agentId, what: 'connected', outcome: '' };

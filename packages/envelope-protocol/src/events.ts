@@ -29,6 +29,7 @@ export const BridgeEvent = z.discriminatedUnion('type', [
     ...when,
     node: z.string(),
     change: z.enum(['joined', 'left', 'lost', 'incompatible', 'in_touch', 'cut_off']),
+    reason: z.optional(reason),
   }),
   frame('admin', {
     ...when,
@@ -48,6 +49,7 @@ export const CallEvent = frame('call', {
   /** The app's name. Without `appId`, it is the target as the agent gave it. */
   app: z.string(),
   appId: z.optional(z.string()),
+  document: z.optional(z.string()),
   method: z.string(),
   /** `ok`, an error's reason, or `sent` for a notification. */
   outcome: z.string(),

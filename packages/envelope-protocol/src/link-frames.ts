@@ -59,6 +59,8 @@ export const BridgeInfo = frame('bridge_info', {
   writers: z.optional(z.array(Writer)),
   /** For an app: another tab serves its document, until `take_over`. */
   standsBy: z.optional(z.boolean()),
+  /** For an app: another tab may have served its document, so `writers` is empty though some may be alive. */
+  startsOver: z.optional(z.boolean()),
   /** For an agent: equal for connections with one identity and scope. */
   identity: z.optional(z.string()),
   /** For an agent: the program that runs the Bridge. */

@@ -10,6 +10,8 @@ export class BridgeAccess {
   readonly #url: URL;
   readonly #options: McpOptions;
   #starting: Promise<void> | undefined;
+  /** A local Bridge on the port of a hosted one that restarts would turn all its tenants away. */
+  #wasHosted = false;
 
   constructor(options: McpOptions) {
     this.#url = bridgeUrl(options.url);
@@ -23,7 +25,7 @@ export class BridgeAccess {
   /** Callers that come at once share one attempt. */
   ensure(): Promise<void> {
     const { startBridge } = this.#options;
-    if (!startBridge) return Promise.resolve();
+    if (!startBridge || this.#wasHosted) return Promise.resolve();
     return (this.#starting ??= startBridge()
       .catch((cause: unknown) => {
         if (cause instanceof CohabitError) throw cause;
@@ -40,14 +42,19 @@ export class BridgeAccess {
       this.ensure().catch((error: Error) => this.#options.onError?.(error));
     };
     try {
-      return (agent = await AgentClient.connect({
+      agent = await AgentClient.connect({
         ...options,
         url: this.#url,
         onError: () => void setTimeout(restart, RESTART_AFTER_MS).unref(),
-      }));
+      });
+      const { program } = agent.bridgeInfo ?? {};
+      this.#wasHosted = program !== undefined && program.pid === undefined;
+      return agent;
     } catch (error) {
       const isSilent = error instanceof CohabitError && error.reason === 'no_bridge';
-      throw isSilent && this.#options.startBridge ? portTaken(this.#url) : error;
+      throw isSilent && this.#options.startBridge && !this.#wasHosted
+        ? portTaken(this.#url)
+        : error;
     }
   }
 }

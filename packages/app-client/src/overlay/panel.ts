@@ -57,8 +57,8 @@ export class Panel {
     const count = present.length > 0 ? counted(present.length, 'agent') : 'No agents';
     const status = isPaused ? 'Agents paused' : isConnected ? count : 'Not connected';
     setText(this.#title, standsBy ? 'Agents use another tab' : status);
-    // It would stop nobody.
-    this.#pauseAll.hidden = standsBy;
+    // The serving tab may be in another browser, which a pause would not reach.
+    this.#pauseAll.hidden = standsBy && !isPaused;
     for (const [index, dot] of this.#dots.entries()) {
       const writer = present[index];
       dot.hidden = !writer;
@@ -73,7 +73,10 @@ export class Panel {
     this.#drawRows([...present, ...departed], isPaused);
     const unlisted = writers.length - this.#rows.size;
     const empty = 'No agent has worked here yet. Each one appears at its first call.';
-    setText(this.#footnote, writers.length === 0 ? empty : unlisted > 0 ? `${unlisted} more` : '');
+    setText(
+      this.#footnote,
+      writers.length === 0 && !standsBy ? empty : unlisted > 0 ? `${unlisted} more` : '',
+    );
   }
 
   #drawRows(writers: readonly WriterState[], areAllPaused: boolean): void {

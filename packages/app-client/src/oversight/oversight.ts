@@ -13,6 +13,7 @@ import type { UndoableWork } from '../coordinator.js';
 import { Attendant } from './attendant.js';
 import { Notifier } from './notifier.js';
 import { noteAction, type Member } from './roster.js';
+import { sharePause, type PauseSwitch } from './shared-pause.js';
 import type { OversightState, Prompt, UndoReport, WriterState } from './state.js';
 
 const ofApp = new WeakMap<AppClient, Oversight>();
@@ -31,6 +32,16 @@ export class Oversight {
   readonly #app: AppClient;
   readonly #attendant = new Attendant(() => this.#changed());
   readonly #notifier = new Notifier();
+  readonly #pauseAll: PauseSwitch = {
+    get: () => this.#attendant.isPaused,
+    set: (isPaused) => {
+      const attendant = this.#attendant;
+      attendant.isPaused = isPaused;
+      for (const each of isPaused ? attendant.roster.all() : []) attendant.stopWritesOf(each);
+      this.#changed();
+    },
+  };
+  readonly #tellOtherTabs: () => void;
   #takeOvers: { targets: TargetPart[]; release(): void }[] = [];
   #state: OversightState | undefined;
 
@@ -45,6 +56,7 @@ export class Oversight {
     }
     app.overseer = this.#attendant;
     app.subscribe(() => this.#changed());
+    this.#tellOtherTabs = sharePause(app, new WeakRef(this.#pauseAll));
   }
 
   /** The same object until something changes. */
@@ -61,17 +73,17 @@ export class Oversight {
     const attendant = this.#attendant;
     // By the number of arguments, so that a writer that was not found does not mean all.
     const [member] = writer.map((each) => this.#memberOf(each));
-    if (member) attendant.roster.pause(member);
-    else attendant.isPaused = true;
-    for (const each of member ? [member] : attendant.roster.all()) attendant.stopWritesOf(each);
+    if (!member) return (this.#pauseAll.set(true), this.#tellOtherTabs());
+    attendant.roster.pause(member);
+    attendant.stopWritesOf(member);
     this.#changed();
   };
 
   /** Ends that same pause. A writer that was paused by itself stays so when all are resumed. */
   readonly resume = (...writer: [] | [Writer]): void => {
     const [member] = writer.map((each) => this.#memberOf(each));
-    if (member) this.#attendant.roster.resume(member);
-    else this.#attendant.isPaused = false;
+    if (!member) return (this.#pauseAll.set(false), this.#tellOtherTabs());
+    this.#attendant.roster.resume(member);
     this.#changed();
   };
 

@@ -8,7 +8,7 @@ import {
 } from '@cohabit/envelope-protocol';
 import type { AgentSession } from '../agent-session.js';
 import type { CallNote } from '../records/records.js';
-import { declaredGone, overloaded, pastDeadline } from '../refusals.js';
+import { overloaded, pastDeadline } from '../refusals.js';
 import type { RemoteApp } from './remote-app.js';
 
 export interface AwayCall {
@@ -34,11 +34,6 @@ export function sendAway(
   note: CallNote,
 ): CohabitError | void {
   const { neighbour } = app;
-  if (caller.givenUpBy.has(neighbour.link.node)) {
-    // After it has been told why.
-    queueMicrotask(() => caller.retire());
-    return declaredGone();
-  }
   if (!neighbour.hasRoom) return overloaded("The way to the app's Bridge is full");
   if (frame.deadline !== undefined && frame.deadline < Date.now()) {
     // Its clock may have been set back, and only this node can ask.
@@ -47,11 +42,13 @@ export function sendAway(
   }
   const { id } = frame.message;
   if (id !== undefined) neighbour.calls.open({ app, caller, id, note, isCancelled: false });
-  const { clock } = neighbour.link;
-  const deadline = frame.deadline === undefined ? undefined : clock.toTheirs(frame.deadline);
+  const deadline = frame.deadline && neighbour.link.theirTimeOf(frame.deadline);
   const needsRead = frame.message.options?.needsRead;
   const { sessionId } = caller;
-  neighbour.tell({ type: 'call', sessionId, appId: app.id, deadline, needsRead }, text);
+  neighbour.tell(
+    { type: 'call', sessionId, appId: app.id, seat: app.facts.dialledAt, deadline, needsRead },
+    text,
+  );
 }
 
 /** The other node hears of it once, however often the caller asks. */

@@ -29,7 +29,7 @@ export class Cluster {
       onOpen: (link) => this.#opened(link),
       onLost: (link) => this.#lost(link),
       onMessage: (...heard) => this.#hear(...heard),
-      onChange: (node, change) => this.#changed(node, change),
+      onChange: (...change) => this.#changed(...change),
     });
   }
 
@@ -85,7 +85,8 @@ export class Cluster {
     this.#sanctions.tellAllTo(link);
     for (const [space, term] of this.#terms) {
       // One that has lost nothing keeps its session, until it calls an app there.
-      for (const agent of space.ownAgents) if (agent.givenUpBy.get(link.node)) agent.retire();
+      for (const agent of space.ownAgents)
+        if (agent.splits?.mayHaveLostLocksAt(link.node)) agent.retire();
       link.send(space.name, { type: 'join', term });
     }
   }
@@ -94,8 +95,11 @@ export class Cluster {
     for (const space of this.#terms.keys()) space.neighbours.get(link)?.lose();
   }
 
-  #changed(node: string, change: MeshChange): void {
-    this.#commons.records.event({ type: 'cluster', space: DEFAULT_SPACE, node, change }, 'here');
+  #changed(node: string, change: MeshChange, reason?: string): void {
+    this.#commons.records.event(
+      { type: 'cluster', space: DEFAULT_SPACE, node, change, reason },
+      'here',
+    );
     if (change !== 'in_touch') return;
     this.#markReady();
     for (const space of this.#terms.keys()) space.directory.chooseTabs();

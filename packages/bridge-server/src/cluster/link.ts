@@ -6,7 +6,6 @@ import {
   type PacketHead,
 } from '@cohabit/envelope-protocol';
 import type { BridgeLimits } from '../limits.js';
-import { PeerClock } from '../peer-clock.js';
 import type { ClusterBus } from './bus.js';
 import { HEAD_BYTES, writePacket } from './packet.js';
 import { InStream, OutStream, WINDOW_BYTES, type Piece } from './streams.js';
@@ -33,7 +32,6 @@ export interface LinkEnd {
 export class Link {
   readonly node: string;
   readonly number: number;
-  readonly clock: PeerClock = new PeerClock();
   /** The other end's number. Undefined until it has answered. */
   theirs: number | undefined;
   readonly #end: LinkEnd;
@@ -42,6 +40,9 @@ export class Link {
   readonly #syncs = new Map<number, (isSynced: boolean) => void>();
   #lastSync = 0;
   #silentMs = 0;
+  /** By how much the other clock is ahead at least. It is judged anew each tick, since a clock may be set. */
+  #aheadMs = -Infinity;
+  #aheadSinceTickMs = -Infinity;
   #theirPatienceMs: number;
   #acknowledged = 0;
   /** Where the gap starts that it has asked about since the last tick. */
@@ -63,6 +64,11 @@ export class Link {
 
   get unsentBytes(): number {
     return this.#out.lanes.length;
+  }
+
+  /** It errs early, so that no deadline is overrun. */
+  theirTimeOf(time: number): number {
+    return time + this.#aheadMs;
   }
 
   /** For what a peer can send without end. News of who is here always goes. */
@@ -93,6 +99,8 @@ export class Link {
 
   /** Counts ticks and not time, so that our own stall is not blamed on the other node. */
   tick(tickMs: number): void {
+    if (this.#silentMs === 0) this.#aheadMs = this.#aheadSinceTickMs;
+    this.#aheadSinceTickMs = -Infinity;
     this.#silentMs += tickMs;
     this.#askedAt = -1;
     if (this.#silentMs > LATE_MS) this.#endSyncs();
@@ -107,8 +115,8 @@ export class Link {
   receive(head: DataHead, bytes: Buffer): void {
     this.#silentMs = 0;
     this.#theirPatienceMs = head.patienceMs;
-    // Only the bound that makes a deadline early is used, and that needs no round trip.
-    this.clock.note({ sentAt: 0, now: head.now });
+    this.#aheadSinceTickMs = Math.max(this.#aheadSinceTickMs, head.now - Date.now());
+    this.#aheadMs = Math.max(this.#aheadMs, this.#aheadSinceTickMs);
     this.#out.acknowledge(head.received);
     if (head.isMissing) for (const piece of this.#out.unacknowledged) this.#transmit(piece);
 

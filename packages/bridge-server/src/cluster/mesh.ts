@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import { CLUSTER_VERSION, keepNewest, type BridgeEvent } from '@cohabit/envelope-protocol';
 import type { Commons } from '../commons.js';
 import type { BridgeLimits } from '../limits.js';
+import { failedOnFrame } from '../refusals.js';
 import type { ClusterBus } from './bus.js';
 import { Link, type DataHead, type LinkEnd } from './link.js';
 import { readPacket, writePacket } from './packet.js';
@@ -16,7 +17,7 @@ export type MeshChange = Extract<BridgeEvent, { type: 'cluster' }>['change'];
 export interface MeshEvents extends Pick<LinkEnd, 'onMessage'> {
   onOpen(link: Link): void;
   onLost(link: Link): void;
-  onChange(node: string, change: MeshChange): void;
+  onChange(node: string, change: MeshChange, reason?: string): void;
 }
 
 /** Finds the other nodes, keeps a link to each, and gives up one that falls silent. */
@@ -110,9 +111,9 @@ export class Mesh implements LinkEnd {
     try {
       if (link.theirs === undefined) this.#open(link, head.link);
       link.receive(head, bytes);
-    } catch {
+    } catch (bug) {
       // The two no longer agree on what was said. A new link starts from nothing.
-      this.#lose(link, 'lost');
+      this.#lose(link, 'lost', failedOnFrame(bug));
     }
   }
 
@@ -129,11 +130,11 @@ export class Mesh implements LinkEnd {
     this.#events.onOpen(link);
   }
 
-  #lose(link: Link, change: 'lost' | 'left'): void {
+  #lose(link: Link, change: 'lost' | 'left', reason?: string): void {
     this.#links.delete(link.node);
     link.close();
     if (link.theirs === undefined) return;
-    this.#events.onChange(link.node, change);
+    this.#events.onChange(link.node, change, reason);
     this.#events.onLost(link);
   }
 

@@ -1,4 +1,4 @@
-import { keepNewest, type AgentNews, type NodeMessage } from '@cohabit/envelope-protocol';
+import { type AgentNews, type NodeMessage } from '@cohabit/envelope-protocol';
 import { relayStray } from '../relay-to-agents.js';
 import { relayFromNode } from '../relay-to-app.js';
 import type { Space } from '../space.js';
@@ -6,9 +6,9 @@ import { AwayCalls } from './away-calls.js';
 import { Guest } from './guest.js';
 import type { Link } from './link.js';
 import { RemoteApp } from './remote-app.js';
+import { Splits } from './splits.js';
 
 export const NODE_LOST = 'Its Bridge could no longer be reached.';
-const MAX_NODES_KEPT = 1024;
 
 /** Another node's part of one space. Its agents are guests here, and its apps can be called. */
 export class Neighbour {
@@ -45,8 +45,9 @@ export class Neighbour {
     space.neighbours.set(this.link, this);
     this.tell({ type: 'welcome', term, yourTerm: this.term });
     for (const agent of space.ownAgents) this.tell(agent.news());
-    for (const { id: appId, facts, replay } of space.apps.values()) {
+    for (const { id: appId, name, facts, memory, replay } of space.apps.values()) {
       this.tell({ type: 'app', facts, isOld: true });
+      if (memory) this.tell({ type: 'recall', appId, name });
       for (const [topic, text] of replay.frames)
         this.tell({ type: 'announcement', appId, replay: { topic } }, text);
     }
@@ -59,7 +60,8 @@ export class Neighbour {
     switch (message.type) {
       case 'call': {
         const guest = this.#guests.get(message.sessionId);
-        return guest && relayFromNode(guest, message, body);
+        // One that was expelled here still has calls on their way.
+        return guest?.hears() ? relayFromNode(guest, message, body) : undefined;
       }
       case 'answer':
         return this.calls.answer(message, body);
@@ -94,9 +96,9 @@ export class Neighbour {
   /** Its node is dead or cut off. If it lives, it gives up our agents as we give up its. */
   lose(): void {
     const { space, link } = this;
-    for (const { givenUpBy, called } of space.ownAgents) {
-      const hasCalled = [...called].some((id) => this.#apps.has(id));
-      keepNewest(givenUpBy.set(link.node, hasCalled), MAX_NODES_KEPT);
+    for (const agent of space.ownAgents) {
+      const called = [...agent.called].flatMap((id) => this.#apps.get(id) ?? []);
+      (agent.splits ??= new Splits()).note(link.node, called);
     }
     for (const app of this.#apps.values()) space.directory.yieldIfCutOff(app);
     this.part();

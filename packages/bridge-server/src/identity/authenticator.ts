@@ -21,15 +21,19 @@ export type Authenticate = (
 ) => Identity | undefined | Promise<Identity | undefined>;
 
 const DEFAULT_LIFE_MS = 60 * 60_000;
+const SECONDS_AT_MOST = 1e11;
 const NOT_A_TOKEN = 'The token is not a JWT. Mint one with "cohabit token", and pass all of it.';
 const FOREIGN_KEY =
-  'The token is not signed by a key that this Bridge trusts. Check COHABIT_HOME, or its --public-key or --jwks.';
+  'The token is not signed by a key that this Bridge trusts. Check COHABIT_HOME, or its --public-key.';
+const NOT_IN_SET =
+  "The token is not signed by a key of this Bridge's key set. Get one from that identity service.";
 const UNKNOWN_TOKEN = 'The host of this Bridge does not know the token. Get a new one from it.';
 
 /** Tells who a peer is: by the host's own word, or by a key that signed its token. */
 export class Authenticator {
   readonly #authenticate: Authenticate | undefined;
   readonly #verifiers: ((token: string) => Promise<TokenGrant | undefined>)[];
+  readonly #ofNoKey: string;
   readonly #allowedOrigins: readonly string[];
   readonly #revocations: Revocations;
 
@@ -44,6 +48,7 @@ export class Authenticator {
         'A Bridge needs a publicKey, jwks or authenticate, since every agent must show who it is.',
       );
     }
+    this.#ofNoKey = keySet ? NOT_IN_SET : keys.length > 0 ? FOREIGN_KEY : UNKNOWN_TOKEN;
     this.#authenticate = authenticate;
     this.#allowedOrigins = allowedOrigins.map(normalisedOrigin);
     this.#revocations = revocations;
@@ -73,6 +78,8 @@ export class Authenticator {
     if (given === undefined || given === null) return undefined;
     const identity = Identity.safeParse(given);
     if (!identity.success) throw new Outage(flawOf(identity.error.issues[0]));
+    if ((identity.data.expiresAt ?? Infinity) < SECONDS_AT_MOST)
+      throw new Outage('authenticate gave an expiresAt in seconds. Give milliseconds since 1970.');
     // A browser sends its cookies with a WebSocket that any site opens.
     if (request?.headers.cookie !== undefined && !this.#isOwnOrigin(request)) {
       throw new Refusal(
@@ -96,7 +103,7 @@ export class Authenticator {
       });
       if (grant) return grant;
     }
-    throw new Refusal(this.#verifiers.length > 0 ? FOREIGN_KEY : UNKNOWN_TOKEN);
+    throw new Refusal(this.#ofNoKey);
   }
 }
 

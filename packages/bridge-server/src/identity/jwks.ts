@@ -9,7 +9,7 @@ import {
 } from '@cohabit/envelope-protocol';
 import type { JWTVerifyGetKey } from 'jose';
 import * as errors from 'jose/errors';
-import { createRemoteJWKSet } from 'jose/jwks/remote';
+import { createRemoteJWKSet, customFetch, type FetchImplementation } from 'jose/jwks/remote';
 import { Outage, type TokenGrant } from './grant.js';
 import { verifyJwt, type JwtRules } from './jwt.js';
 
@@ -53,6 +53,7 @@ export class Jwks {
     this.#keys = createRemoteJWKSet(url, {
       cooldownDuration: COOLDOWN_MS,
       cacheMaxAge: MAX_AGE_MS,
+      [customFetch]: spacedFetch(),
     });
     const checkIssuer = (given: string | undefined): string | undefined => {
       if (issuer !== undefined) return given === issuer ? undefined : `must be ${quoted(issuer)}`;
@@ -95,6 +96,16 @@ export class Jwks {
         error instanceof errors.JWKSMultipleMatchingKeys;
       return isAboutToken ? Promise.reject(error) : unavailable(error);
     });
+}
+
+/** jose waits only after a success, so each dial would ask a service that is failing. */
+function spacedFetch(): FetchImplementation {
+  let lastAt = -Infinity;
+  return async (url, options) => {
+    await sleep(Math.max(0, lastAt + COOLDOWN_MS - performance.now()));
+    lastAt = performance.now();
+    return fetch(url, options);
+  };
 }
 
 function unavailable(error: unknown): never {

@@ -87,6 +87,7 @@ export class Records {
       label: note.label,
       app: isFound ? app.name : app,
       appId: isFound ? app.id : undefined,
+      document: isFound ? app.document : undefined,
       method,
       outcome,
       durationMs: Math.round(durationMs * 1000) / 1000,

@@ -4,7 +4,7 @@ import type { Host } from '../arguments.js';
 import { blamingTheCall, UsageError } from '../failure.js';
 import { CONFIG_FILES, hostConfig } from '../host-config.js';
 import { printJson, printLines, printNote } from '../output.js';
-import { isStartable, startSharedBridge } from '../shared-bridge.js';
+import { hasForeignToken, isStartable, startSharedBridge } from '../shared-bridge.js';
 import { stopOnSignals } from '../signals.js';
 
 export interface McpFlags {
@@ -32,7 +32,8 @@ export async function mcp(flags: McpFlags): Promise<void> {
   const { CohabitMcp } = await import('@cohabit/mcp-server');
   const server = new CohabitMcp({
     url,
-    startBridge: isStartable(url) ? () => startSharedBridge(url, origins) : undefined,
+    startBridge:
+      isStartable(url) && !hasForeignToken() ? () => startSharedBridge(url, origins) : undefined,
     onCall: verbose ? (record) => printNote(JSON.stringify(record)) : undefined,
     onError: (error) => printNote(`error: ${messageOf(error)}`),
   });

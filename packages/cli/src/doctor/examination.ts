@@ -75,6 +75,8 @@ function unreachable(url: URL, error: unknown, isLocal: boolean): Check {
         : 'Put a fresh token in COHABIT_TOKEN, or unset it to use the local key.';
     return fail('bridge', error.message, fix);
   }
+  if (error instanceof CohabitError && error.reason === 'overloaded')
+    return fail('bridge', error.message, 'It is running. Look at its log, on standard error.');
   if (!isLocal)
     return fail(
       'bridge',
