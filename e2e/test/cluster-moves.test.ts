@@ -105,3 +105,18 @@ test("each node counts an agent's connections, and a refusal by the app's node a
     error: { data: { reason: 'overloaded' } },
   });
 });
+
+test('an app that a third node took for replaced is listed there again when its rival leaves', async () => {
+  const network = new MemoryNetwork();
+  const [one, two, three] = await startNodes(network.busOf);
+  const [ada] = [await rawAgent(three.url), await rawAgent(one.url), await rawAgent(two.url)];
+  network.apart = [0, 1];
+  const dial = ({ url }: { url: string }) => rawApp(url, 'app', '&instanceKey=secret');
+  const [stays, rival] = [await dial(one), await dial(two)];
+
+  await rival.close();
+
+  await expect.poll(() => ada.ofType('app_connected')).toHaveLength(3);
+  ada.call('app', 1, 'ask');
+  await stays.next('agent_message');
+});

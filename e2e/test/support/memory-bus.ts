@@ -5,6 +5,8 @@ import type { Dice } from './dice.js';
 export class MemoryNetwork {
   /** The indexes of the buses that nothing reaches or leaves. */
   readonly cutOff = new Set<number>();
+  /** Two indexes that cannot reach each other. */
+  apart: number[] = [];
   mishaps = 0;
   delayMs = 0;
   dice: Dice | undefined;
@@ -15,11 +17,16 @@ export class MemoryNetwork {
     listen: (node, hear) => void this.#ends.set(index, { node, hear }),
     send: (message, node) => {
       for (const [to, end] of this.#ends)
-        if ((node ?? end.node) === end.node && !this.cutOff.has(index) && !this.cutOff.has(to))
+        if ((node ?? end.node) === end.node && this.#joins(index, to))
           this.#carry(() => this.#ends.get(to)?.hear(message));
     },
     close: async () => void this.#ends.delete(index),
   });
+
+  #joins(from: number, to: number) {
+    if (this.cutOff.has(from) || this.cutOff.has(to)) return false;
+    return from === to || !this.apart.includes(from) || !this.apart.includes(to);
+  }
 
   #carry(deliver: () => void) {
     const mishap = this.dice?.chance(0.05) && this.dice.pick(['lost', 'repeated', 'late']);

@@ -22,11 +22,13 @@ export class AppDirectory {
   readonly listing: AppListing;
   readonly #byId = new Map<string, App[]>();
   readonly #slots = new Map<string, Slot>();
+  readonly #space: Space;
   readonly #touch: Touch | undefined;
   #latestTime = 0;
 
   constructor(space: Space) {
     this.listing = new AppListing(space);
+    this.#space = space;
     this.#touch = space.commons.cluster?.touch;
   }
 
@@ -65,6 +67,7 @@ export class AppDirectory {
     if (others.length > 0) this.#byId.set(app.id, others);
     else this.#byId.delete(app.id);
     this.#choose(app.slot, reason);
+    for (const neighbour of this.#space.neighbours.values()) neighbour.askAfter(app.id);
   }
 
   /** For when this node is in touch again. */

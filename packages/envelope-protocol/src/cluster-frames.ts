@@ -101,6 +101,7 @@ export const NodeMessage = z.discriminatedUnion('type', [
   // `isOld`: it was greeted before its node knew the receiver's agents.
   frame('app', { facts: SeatFacts, isOld: flag }),
   frame('app_left', { appId, reason: z.string() }),
+  frame('still_there', { appId }),
   frame('announcement', { appId, replay: z.optional(ReplayNote) }),
 
   NodeCall,

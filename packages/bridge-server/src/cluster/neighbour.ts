@@ -1,4 +1,5 @@
 import { type AgentNews, type NodeMessage } from '@cohabit/envelope-protocol';
+import type { ConnectedApp } from '../connected-app.js';
 import { relayStray } from '../relay-to-agents.js';
 import { relayFromNode } from '../relay-to-app.js';
 import type { Space } from '../space.js';
@@ -45,13 +46,13 @@ export class Neighbour {
     space.neighbours.set(this.link, this);
     this.tell({ type: 'welcome', term, yourTerm: this.term });
     for (const agent of space.ownAgents) this.tell(agent.news());
-    for (const { id: appId, name, facts, memory, replay } of space.apps.values()) {
-      this.tell({ type: 'app', facts, isOld: true });
-      if (memory) this.tell({ type: 'recall', appId, name });
-      for (const [topic, text] of replay.frames)
-        this.tell({ type: 'announcement', appId, replay: { topic } }, text);
-    }
+    for (const app of space.apps.values()) this.#tellOf(app, true);
     return this;
+  }
+
+  /** For when a seat has gone. Here it may have ousted one of that node, which never heard of it. */
+  askAfter(appId: string): void {
+    if (this.#apps.has(appId)) this.tell({ type: 'still_there', appId });
   }
 
   hear(message: NodeMessage, body: string): void {
@@ -85,6 +86,10 @@ export class Neighbour {
       case 'census':
         for (const agent of space.ownAgents) this.tell(agent.news());
         return;
+      case 'still_there': {
+        const app = space.apps.get(message.appId);
+        return app && this.#tellOf(app);
+      }
       case 'stray': {
         const app = space.apps.get(message.appId);
         return app && relayStray(app, body);
@@ -115,6 +120,13 @@ export class Neighbour {
       this.#dropApp(app.id, NODE_LOST);
       space.reportLeft(app, NODE_LOST, 'here');
     }
+  }
+
+  #tellOf({ id: appId, name, facts, memory, replay }: ConnectedApp, isOld?: true): void {
+    this.tell({ type: 'app', facts, isOld });
+    if (memory) this.tell({ type: 'recall', appId, name });
+    for (const [topic, text] of replay.frames)
+      this.tell({ type: 'announcement', appId, replay: { topic } }, text);
   }
 
   #hearOfAgent(news: AgentNews): void {
