@@ -1,10 +1,12 @@
 import { expect } from 'vitest';
 import { natsTest, startNats } from './support/cluster.js';
 import { startLoad } from './support/load.js';
-import { HEARTBEAT_MS } from './support/notes-app.js';
 import { serve } from './support/processes.js';
 
 // Three processes of `cohabit serve` on a real nats-server.
+
+/** So that a busy machine makes no healthy node look dead. */
+const HEARTBEAT_MS = 1000;
 
 async function gaugeOf({ port }: { port: string }, name: string) {
   const metrics = await (await fetch(`http://127.0.0.1:${port}/metrics`)).text();

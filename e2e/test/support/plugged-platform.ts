@@ -6,6 +6,7 @@ export const plug: { open?: OpenSocket } = {};
 export const environment = {};
 export const isWorthDialling = () => Promise.resolve(true);
 export const otherCauses = () => '';
+export const adviceOnFailure = () => undefined;
 export const openSocket: OpenSocket = (...dial) => {
   if (!plug.open) throw new Error('No network is plugged in.');
   return plug.open(...dial);
