@@ -106,6 +106,8 @@ export const toApp = (agentId: string): BridgeToApp[] => [
     } as const;
   }),
   { type: 'agent_disconnected', agentId, sessionId: `${agentId}-1` },
+  { type: 'agent_disconnected', agentId, sessionId: `${agentId}-2`, isFinal: true },
+  { type: 'take_over' },
   ...link,
 ];
 
