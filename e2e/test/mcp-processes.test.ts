@@ -90,6 +90,8 @@ test('a Bridge that dies is started again, by the next call or without one', asy
   };
 
   await kill();
+  // The server may notice later than the app, and a write sent before that has an unknown outcome.
+  await ada.read('cohabit.locks');
   expect((await ada.write('set', { id: 'a' })).outcome).toBe('ok');
   await kill();
   await expect.poll(() => app.connected).toBe(true);

@@ -15,6 +15,9 @@ const options: ts.CompilerOptions = {
   typeRoots: [join(REPOSITORY, 'node_modules/@types')],
 };
 
+/** Parsing the libraries is most of the work. */
+const libraries = new Map<string, ts.SourceFile | undefined>();
+
 /** Compiles the sources, by path from the repository's root, in place of what is on disk. */
 export function typeErrors(sources: Record<string, string>, roots = Object.keys(sources)) {
   const absolute = (path: string) => join(REPOSITORY, path);
@@ -22,6 +25,12 @@ export function typeErrors(sources: Record<string, string>, roots = Object.keys(
   const host = ts.createCompilerHost(options);
   host.readFile = (path) => files.get(path) ?? ts.sys.readFile(path);
   host.fileExists = (path) => files.has(path) || ts.sys.fileExists(path);
+  const parse = host.getSourceFile.bind(host);
+  host.getSourceFile = (path, ...rest) => {
+    if (!path.includes('/node_modules/')) return parse(path, ...rest);
+    if (!libraries.has(path)) libraries.set(path, parse(path, ...rest));
+    return libraries.get(path);
+  };
   const program = ts.createProgram(roots.map(absolute), options, host);
   return ts.getPreEmitDiagnostics(program).map(({ file, start = 0, messageText }) => ({
     file: file?.fileName.slice(REPOSITORY.length) ?? '',

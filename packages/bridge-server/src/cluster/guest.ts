@@ -7,7 +7,7 @@ import type { Neighbour } from './neighbour.js';
 /** Past this, an answer that has no room on the link is dropped. An error is never longer. */
 const SHORT_ANSWER_LENGTH = 4096;
 
-/** An agent of another node. It calls the apps of this one as any agent does. */
+/** An agent of another node. It calls the apps of this one as its own agents do. */
 export class Guest extends AgentSession {
   override readonly isGuest: boolean = true;
   readonly #neighbour: Neighbour;

@@ -14,7 +14,7 @@ import type { Authenticator } from './authenticator.js';
 import { Refusal, type Grant } from './grant.js';
 import type { LocalMode } from './local-mode.js';
 
-/** Neo.mjs also dials as `test`, which gets the same check as any agent. */
+/** Neo.mjs also dials as `test`, which gets the same check as an agent. */
 const CALLER_ROLES = new Set(['agent', 'admin', 'test']);
 
 export type Admitted =
