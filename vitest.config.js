@@ -6,8 +6,8 @@ export default defineConfig({
     include: ['{packages/*,e2e}/test/**/*.test.ts'],
     globalSetup: 'e2e/test/support/global-setup.ts',
     setupFiles: 'e2e/test/support/isolate.ts',
-    // Two even on two cores, since many tests mostly wait.
-    maxWorkers: Math.max(2, availableParallelism() - 1),
+    // Three even on two cores, since many tests mostly wait.
+    maxWorkers: Math.max(3, availableParallelism() - 1),
     // Generous, since they only bound a failure: no test measures time.
     testTimeout: 90_000,
     hookTimeout: 180_000,
