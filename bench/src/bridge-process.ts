@@ -1,7 +1,7 @@
 import { loadLocalKey } from '@cohabit/agent-client/node';
 import { Bridge } from '@cohabit/bridge-server';
 import { connectNats } from '@cohabit/cluster-nats';
-import { cpuMicroseconds, serveRemote, type BridgeProcess } from '@cohabit/e2e';
+import { cpuMicroseconds, residentBytes, serveRemote, type BridgeProcess } from '@cohabit/e2e';
 import { AuditFile } from '../../packages/cli/dist/audit-file.js';
 
 export interface OurBridgeProcess extends BridgeProcess {
@@ -20,6 +20,7 @@ const bridge = new Bridge({ publicKey, localMode: true, onCall, cluster, heartbe
 serveRemote({
   listen: async (port) => (await bridge.listen({ port })).url,
   cpuMicroseconds,
+  residentBytes,
   memory() {
     globalThis.gc?.();
     const { heapUsed, external, rss } = process.memoryUsage();

@@ -4,7 +4,7 @@ import { promisify } from 'node:util';
 import { createInterface } from 'node:readline';
 import { AgentClient } from '@cohabit/agent-client';
 import { findChromium, launchChromium, NO_CHROMIUM, stop } from '@cohabit/e2e';
-import { benchMcp } from './mcp.js';
+import { benchMcp } from './mcp/tools.js';
 import { benchSmoothness } from './smoothness.js';
 import { printTiming, startTimings } from './timing.js';
 

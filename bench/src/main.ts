@@ -1,35 +1,39 @@
-import { loadLocalKey } from '@cohabit/agent-client/node';
-import { fetchNeo, forkNeoBridge, forkRemote, NEO_VERSION } from '@cohabit/e2e';
-import type { BridgeProcess, Remote } from '@cohabit/e2e';
+import { parseArgs } from 'node:util';
+import { fetchNeo, NEO_VERSION } from '@cohabit/e2e';
 import { benchCoordination } from './coordination.js';
+import { benchCrowd } from './crowd.js';
 import { benchFlatness } from './flatness.js';
 import { benchGuard } from './guard.js';
 import { benchInterfaces } from './interfaces.js';
 import { MACHINE, useScratchHome } from './machine.js';
-import { connectClients, connectPlainPeers } from './peers.js';
-import { benchRoundTrips, type Contender } from './round-trips.js';
-import { benchUnderStress } from './under-stress.js';
-import { benchWatching } from './watching.js';
+import { benchMcpIntoPage } from './mcp/into-page.js';
+import { benchRelays } from './relays/index.js';
+import { benchWatching } from './relays/watching.js';
+import { benchStacks } from './stacks/index.js';
 
-async function contender(name: string, bridge: Remote<BridgeProcess>): Promise<Contender> {
-  return { ...bridge, name, url: await bridge.api.listen(0) };
+const { values, positionals } = parseArgs({
+  options: { plot: { type: 'string' } },
+  allowPositionals: true,
+});
+
+const PARTS = new Map<string, (() => Promise<void>)[]>([
+  ['relays', [() => benchRelays(values.plot)]],
+  ['stacks', [benchStacks]],
+  ['mcp', [benchMcpIntoPage]],
+  ['crowd', [benchCrowd]],
+  ['records', [benchWatching]],
+  ['locks', [benchGuard, benchFlatness, benchCoordination]],
+  ['interfaces', [benchInterfaces]],
+]);
+
+const unknown = positionals.find((name) => !PARTS.has(name));
+if (unknown !== undefined) {
+  console.error(`There is no part "${unknown}". Name some of: ${[...PARTS.keys()].join(', ')}.`);
+  process.exit(2);
 }
 
 useScratchHome();
 fetchNeo();
-const pem = String(loadLocalKey().publicKey.export({ type: 'spki', format: 'pem' }));
-const bridges = [
-  await contender('Cohabit', await forkRemote(new URL('bridge-process.js', import.meta.url))),
-  await contender('Neo', await forkNeoBridge(pem)),
-];
-
 console.log(`${MACHINE}, neo.mjs ${NEO_VERSION}. Ratios above 1 are in our favour.`);
-await benchRoundTrips('Round trips of plain JSON peers', bridges, connectPlainPeers);
-await benchRoundTrips('Guarded writes of our two clients', bridges, connectClients);
-await benchUnderStress(bridges);
-await Promise.all(bridges.map((bridge) => bridge.kill()));
-await benchWatching();
-await benchGuard();
-await benchFlatness();
-await benchCoordination();
-await benchInterfaces();
+for (const name of positionals.length > 0 ? positionals : PARTS.keys())
+  for (const bench of PARTS.get(name) ?? []) await bench();

@@ -43,9 +43,10 @@ export type Medians<Figures> = (figure: keyof Figures) => number;
 /** The contenders take turns, so that a slow spell of the machine falls on all. Round 0 warms up. */
 export async function interleaved<Figures extends Record<keyof Figures, number>>(
   contenders: readonly (() => Promise<Figures>)[],
+  roundCount: number = ROUNDS,
 ): Promise<Medians<Figures>[]> {
   const runs = contenders.map((play) => ({ play, rounds: new Array<Figures>() }));
-  for (let round = 0; round <= ROUNDS; round++) {
+  for (let round = 0; round <= roundCount; round++) {
     for (const { play, rounds } of runs) {
       const figures = await play();
       if (round > 0) rounds.push(figures);

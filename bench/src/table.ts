@@ -8,6 +8,10 @@ export function duration(ms: number): string {
   return ms < 1 ? `${figure(ms * 1000)} µs` : `${figure(ms)} ms`;
 }
 
+export function ratio(value: number): string {
+  return `${value < 10 ? value.toFixed(2) : figure(value)}x`;
+}
+
 /** Markdown, so that the docs can take a table as it is. */
 export function startTable(title: string, header: readonly string[]): void {
   console.log(`\n## ${title}\n`);

@@ -5,11 +5,16 @@ export interface BridgeProcess {
   /** Gives its URL. */
   listen(port: number): Promise<string>;
   cpuMicroseconds(): number;
+  residentBytes(): number;
 }
 
 export function cpuMicroseconds(): number {
   const { user, system } = process.cpuUsage();
   return user + system;
+}
+
+export function residentBytes(): number {
+  return process.memoryUsage.rss();
 }
 
 export function portOf(server: { address(): AddressInfo | string | null }): number {

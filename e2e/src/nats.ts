@@ -9,6 +9,8 @@ export interface NatsServer {
   child: ChildProcess;
   port: number;
   url: string;
+  /** Only if its configuration asks for one. */
+  webSocketUrl: string | undefined;
 }
 
 /** Debian puts these in /usr/sbin, which only root has on its PATH. */
@@ -30,7 +32,9 @@ export function spawnNats(port = -1, flags: string[] = []): Promise<NatsServer> 
       log += chunk.toString();
       const [, bound] =
         /client connections on 127\.0\.0\.1:(\d+)[^]*Server is ready/.exec(log) ?? [];
-      if (bound) resolve({ child, port: Number(bound), url: `nats://127.0.0.1:${bound}` });
+      if (!bound) return;
+      const [webSocketUrl] = /ws:\/\/[\d.:]+/.exec(log) ?? [];
+      resolve({ child, port: Number(bound), url: `nats://127.0.0.1:${bound}`, webSocketUrl });
     });
   });
 }

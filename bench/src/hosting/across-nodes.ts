@@ -1,16 +1,10 @@
-import { readFileSync } from 'node:fs';
 import { spawnNats, stop } from '@cohabit/e2e';
 import { interleaved, timeCalls } from '../measure.js';
-import { connectPlainPeers } from '../peers.js';
-import { WORKLOADS } from '../round-trips.js';
+import { cpuMicrosecondsOf } from '../process-usage.js';
+import { connectPlainPeers } from '../relays/peers.js';
+import { callersOf, WORKLOADS } from '../relays/round-trips.js';
 import { duration, figure, printRow, startTable } from '../table.js';
 import { forkNode, forkCluster, type Node } from './nodes.js';
-
-/** Linux counts it in hundredths of a second. */
-function cpuMsOf(pid: number | undefined): number {
-  const [user, system] = readFileSync(`/proc/${pid}/stat`, 'utf8').split(' ').slice(13, 15);
-  return 10 * (Number(user) + Number(system));
-}
 
 export async function benchAcrossNodes(): Promise<void> {
   const [nats, otherNats] = await Promise.all([spawnNats(), spawnNats()]);
@@ -37,15 +31,16 @@ export async function benchAcrossNodes(): Promise<void> {
   for (const { name, agents, inFlight, result } of WORKLOADS) {
     const sides = await Promise.all(
       ways.map(async ({ nodes, pid }) => {
-        const peers = await connectPlainPeers(nodes[0].url, agents, result, nodes.at(-1)?.url);
+        const address = { url: nodes[0].url, appUrl: nodes.at(-1)?.url };
+        const peers = await connectPlainPeers(address, agents, result);
         const look = async (): Promise<[number, number]> => {
           const times = await Promise.all(nodes.map(({ api }) => api.cpuMicroseconds()));
-          return [times.reduce((sum, each) => sum + each) / 1000, pid ? cpuMsOf(pid) : 0];
+          return [times.reduce((sum, each) => sum + each) / 1000, pid ? cpuMicrosecondsOf(pid) / 1000 : 0];
         };
         const play = async () => {
           const before = await look();
           const timing = await timeCalls(
-            Array.from({ length: inFlight }, () => peers.agents).flat(),
+            callersOf(peers, inFlight),
             1000,
           );
           const after = await look();

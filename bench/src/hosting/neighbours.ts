@@ -1,6 +1,6 @@
 import { forkRemote } from '@cohabit/e2e';
 import { interleaved, timeCalls } from '../measure.js';
-import { connectPlainPeers } from '../peers.js';
+import { connectPlainPeers } from '../relays/peers.js';
 import { duration, figure, printRow, startTable } from '../table.js';
 import type { Flood } from './flood-process.js';
 import { forkNode } from './nodes.js';
@@ -10,7 +10,7 @@ export async function benchNeighbours(): Promise<void> {
   for (const sockets of [0, 1, 100]) {
     const node = await forkNode();
     const flood = await forkRemote<Flood>(new URL('flood-process.js', import.meta.url));
-    const peers = await connectPlainPeers(node.url, 1, null);
+    const peers = await connectPlainPeers(node, 1, null);
     await flood.api.start(node.url, sockets);
     for (const median of await interleaved([() => timeCalls(peers.agents, 1000)]))
       printRow([figure(sockets), duration(median('p50Ms')), duration(median('p99Ms'))]);

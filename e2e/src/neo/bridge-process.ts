@@ -1,7 +1,7 @@
 import { once } from 'node:events';
 import type { IncomingMessage } from 'node:http';
 import { WebSocketServer, type WebSocket } from 'ws';
-import { cpuMicroseconds, portOf, type BridgeProcess } from '../bridge-process.js';
+import { cpuMicroseconds, portOf, residentBytes, type BridgeProcess } from '../bridge-process.js';
 import { serveRemote } from '../remote.js';
 import { importFromNeo } from './package.js';
 
@@ -17,4 +17,5 @@ serveRemote({
     return `ws://127.0.0.1:${portOf(server)}`;
   },
   cpuMicroseconds,
+  residentBytes,
 } satisfies BridgeProcess);

@@ -1,45 +1,13 @@
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { fileURLToPath } from 'node:url';
 import { mintToken } from '@cohabit/agent-client/node';
 import { AppClient } from '@cohabit/app-client';
 import { COMMAND_FILE } from '@cohabit/cli/host-config';
 import { stop } from '@cohabit/e2e';
-import {
-  Client,
-  StreamableHTTPClientTransport,
-  type Transport,
-} from '@modelcontextprotocol/client';
-import { StdioClientTransport } from '@modelcontextprotocol/client/stdio';
+import { StreamableHTTPClientTransport, type Client } from '@modelcontextprotocol/client';
 import * as z from 'zod';
-import { printTiming, startTimings } from './timing.js';
-
-const EMPTY_SERVER = fileURLToPath(new URL('empty-mcp-process.js', import.meta.url));
-
-function stdio(...args: string[]): Transport {
-  const env = { COHABIT_HOME: process.env.COHABIT_HOME ?? '' };
-  return new StdioClientTransport({ command: process.execPath, args, env });
-}
-
-async function withClient(
-  transport: Transport,
-  use: (client: Client) => Promise<unknown>,
-): Promise<void> {
-  const client = new Client({ name: 'bench', version: '0' });
-  await client.connect(transport);
-  await use(client).finally(() => client.close());
-}
-
-async function call(client: Client, name: string, args: Record<string, unknown>): Promise<unknown> {
-  const { isError, content, structuredContent } = await client.callTool({ name, arguments: args });
-  if (isError) throw new Error(JSON.stringify(content));
-  return structuredContent;
-}
-
-async function join(client: Client): Promise<string> {
-  return z.object({ writer: z.string() }).parse(await call(client, 'join', { label: 'bench' }))
-    .writer;
-}
+import { printTiming, startTimings } from '../timing.js';
+import { call, EMPTY_SERVER, join, stdio, withClient } from './client.js';
 
 function largeApp(url: string): AppClient {
   const app = new AppClient({ name: 'large', url });

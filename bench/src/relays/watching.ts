@@ -1,11 +1,12 @@
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { cohabitHome, mintToken } from '@cohabit/agent-client/node';
-import { forkRemote, type BridgeProcess } from '@cohabit/e2e';
 import { WebSocket } from 'ws';
-import { interleaved, timeCalls } from './measure.js';
+import { interleaved } from '../measure.js';
+import { duration, figure, printRow, startTable } from '../table.js';
 import { connectPlainPeers } from './peers.js';
-import { duration, figure, printRow, startTable } from './table.js';
+import { startCohabit } from './relays.js';
+import { callersOf, timeRelay } from './round-trips.js';
 
 const AGENTS = 16;
 const IN_FLIGHT = 8;
@@ -20,14 +21,11 @@ async function watch(url: string): Promise<WebSocket> {
 }
 
 async function setUp(name: string, env: NodeJS.ProcessEnv, watcher?: 'open' | 'closed') {
-  const bridge = await forkRemote<BridgeProcess>(
-    new URL('bridge-process.js', import.meta.url),
-    env,
-  );
-  const url = await bridge.api.listen(0);
-  const socket = watcher && (await watch(url));
+  const bridge = await startCohabit(env);
+  const socket = watcher && (await watch(bridge.url));
   if (watcher === 'closed') socket?.close();
-  return { name, bridge, peers: await connectPlainPeers(url, AGENTS, { id: 'card-1' }) };
+  const peers = await connectPlainPeers(bridge, AGENTS, { id: 'card-1' });
+  return { name, bridge, play: () => timeRelay(bridge, callersOf(peers, IN_FLIGHT)) };
 }
 
 export async function benchWatching(): Promise<void> {
@@ -38,14 +36,7 @@ export async function benchWatching(): Promise<void> {
     await setUp('With a console open', {}, 'open'),
     await setUp('With `--audit`', { AUDIT_FILE: join(cohabitHome(), 'audit.jsonl') }),
   ];
-  const results = await interleaved(
-    sides.map(({ bridge: { api }, peers }) => async () => {
-      const before = await api.cpuMicroseconds();
-      const callers = Array.from({ length: IN_FLIGHT }, () => peers.agents).flat();
-      const { calls, perSecond } = await timeCalls(callers);
-      return { perSecond, cpuMs: ((await api.cpuMicroseconds()) - before) / calls / 1000 };
-    }),
-  );
+  const results = await interleaved(sides.map(({ play }) => play));
   for (const [index, median] of results.entries())
     printRow([sides[index]?.name ?? '', figure(median('perSecond')), duration(median('cpuMs'))]);
   await Promise.all(sides.map(({ bridge }) => bridge.kill()));

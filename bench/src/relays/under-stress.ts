@@ -1,15 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { AgentClient } from '@cohabit/agent-client';
 import { AppClient } from '@cohabit/app-client';
-import { interleaved } from './measure.js';
-import { tokenOf } from './peers.js';
-import type { Contender } from './round-trips.js';
-import { duration, figure, printRow, startTable } from './table.js';
+import { interleaved } from '../measure.js';
+import { duration, printRow, ratio, startTable } from '../table.js';
+import type { Relay } from './relays.js';
+import { tokenOf } from './wires.js';
 
 const HANDLER_MS = 1;
 const QUIET_CALLS = 20;
 
-async function peersOn({ url }: Contender) {
+async function peersOn({ url }: Relay) {
   const app = new AppClient({ name: 'bench', url });
   app.read('quick', { run: () => null });
   app.read('work', {
@@ -47,7 +47,7 @@ const behindFlood = (calls: number) => async (peers: Peers) => {
 };
 
 /** What the protections cost a lone call, and what they save one that meets a flood. */
-export async function benchUnderStress(contenders: readonly Contender[]): Promise<void> {
+export async function benchUnderStress(contenders: readonly Relay[]): Promise<void> {
   startTable('One call, alone and beside a flood', [
     'Work',
     ...contenders.map(({ name }) => name),
@@ -61,7 +61,7 @@ export async function benchUnderStress(contenders: readonly Contender[]): Promis
   ] as const) {
     const medians = await interleaved(all.map((peers) => async () => ({ ms: await time(peers) })));
     const [ours = 0, theirs = 0] = medians.map((median) => median('ms'));
-    printRow([work, duration(ours), duration(theirs), `${figure(theirs / ours)}x`]);
+    printRow([work, duration(ours), duration(theirs), ratio(theirs / ours)]);
   }
   await Promise.all(all.flatMap((peers) => Object.values(peers).map((each) => each.close())));
 }

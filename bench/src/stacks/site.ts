@@ -1,0 +1,63 @@
+import { once } from 'node:events';
+import { writeFileSync } from 'node:fs';
+import { createServer } from 'node:http';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { cohabitHome } from '@cohabit/agent-client/node';
+import { launchChromium, neoFolder, portOf } from '@cohabit/e2e';
+import type { Browser, Page } from 'playwright-core';
+import sirv from 'sirv';
+import { build } from 'vite';
+import type { AppPlan } from './apps.js';
+
+/** Chromium, and a server for the pages that it opens. */
+export interface Site {
+  browser: Browser;
+  origin: string;
+  /** Serves a folder's files under `/name/`. */
+  mount(name: string, folder: string): void;
+  openApp(plan: AppPlan): Promise<Page>;
+  close(): Promise<void>;
+}
+
+/** Bundled and minified, as an app would ship it. */
+async function builtAppPage(): Promise<string> {
+  const outDir = join(cohabitHome(), 'site');
+  const input = fileURLToPath(new URL('app-page.js', import.meta.url));
+  const rolldownOptions = { input, output: { entryFileNames: 'app.js' } };
+  await build({ configFile: false, logLevel: 'error', base: '/app/', build: { outDir, rolldownOptions } });
+  writeFileSync(join(outDir, 'index.html'), '<script type="module" src="app.js"></script>');
+  return outDir;
+}
+
+export async function openSite(): Promise<Site> {
+  const folders = new Map<string | undefined, ReturnType<typeof sirv>>();
+  const mount: Site['mount'] = (name, folder) => void folders.set(name, sirv(folder, { dev: true }));
+  mount('app', await builtAppPage());
+  mount('neo', neoFolder);
+  const server = createServer((request, response) => {
+    const [, name, ...path] = request.url?.split('/') ?? [];
+    request.url = `/${path.join('/')}`;
+    const serve = folders.get(name);
+    if (serve) serve(request, response);
+    else response.writeHead(404).end();
+  });
+  await once(server.listen(0, '127.0.0.1'), 'listening');
+  const origin = `http://127.0.0.1:${portOf(server)}`;
+  const browser = await launchChromium();
+  return {
+    browser,
+    origin,
+    mount,
+    async openApp(plan) {
+      const page = await browser.newPage();
+      await page.goto(`${origin}/app/#${encodeURIComponent(JSON.stringify(plan))}`);
+      await page.waitForFunction(() => document.title === 'ready');
+      return page;
+    },
+    async close() {
+      await browser.close();
+      server.close().closeAllConnections();
+    },
+  };
+}
