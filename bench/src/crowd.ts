@@ -37,7 +37,12 @@ async function timeCrowd(bridge: Relay, join: Join) {
 }
 
 export async function benchCrowd(): Promise<void> {
-  const figures = ['Until all are answered', 'Until all have left', 'Bridge CPU', 'Its CPU over ours'];
+  const figures = [
+    'Until all are answered',
+    'Until all have left',
+    'Bridge CPU',
+    'Its CPU over ours',
+  ];
   startTable('1,000 agents connect at once, call and leave', ['Agents', 'Bridge', ...figures]);
   const [ours, neo] = [await startCohabit(), await startNeo()];
   for (const bridge of [ours, neo]) await connectPlainPeers(bridge, 0, null);
@@ -50,7 +55,14 @@ export async function benchCrowd(): Promise<void> {
     { agents: 'Plain', bridge: neo, join: joinPlainly },
     { agents: '`AgentClient`', bridge: ours, join: joinAsClient },
   ];
-  const results = await interleaved(sides.map(({ bridge, join }) => () => timeCrowd(bridge, join)), 3);
+  const results = await interleaved(
+    sides.map(
+      ({ bridge, join }) =>
+        () =>
+          timeCrowd(bridge, join),
+    ),
+    3,
+  );
   for (const [n, median] of results.entries()) {
     const { agents = '', bridge = ours } = sides[n] ?? {};
     const times = (['joinMs', 'leaveMs', 'cpuMs'] as const).map((key) => duration(median(key)));

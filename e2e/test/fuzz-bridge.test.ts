@@ -7,7 +7,7 @@ import { neoToken } from '@cohabit/e2e';
 import { BridgeToAgent, BridgeToApp, matches } from '@cohabit/envelope-protocol';
 import * as fc from 'fast-check';
 import { expect, onTestFinished, test } from 'vitest';
-import { withoutDeepParts } from '../../packages/bridge-server/dist/nesting.js';
+import { withoutDeepParts } from '../../packages/bridge-server/dist/json/nesting.js';
 import { fuzz, LONG_ENOUGH, parsed } from './fuzz/mutation.js';
 import { fromAdmin, fromAgent, fromApp } from './fuzz/valid-frames.js';
 
@@ -15,6 +15,15 @@ function newBridge() {
   const bridge = new Bridge({ publicKey: loadLocalKey().publicKey, localMode: true });
   onTestFinished(() => bridge.close());
   return bridge;
+}
+
+/** In a frame or its message. Parsers would then disagree on the stamp or the id. */
+function hasKeyTwice(text: string) {
+  const envelope = withoutDeepParts(text, 2) ?? text;
+  const strings = envelope.match(/"(?:[^"\\]|\\.)*"\s*:?/g) ?? [];
+  const frame = JSON.parse(text);
+  const keyCount = Object.keys(frame).length + Object.keys(frame.message).length;
+  return strings.filter((each) => each.endsWith(':')).length !== keyCount;
 }
 
 /** A Bridge with an app, and agents that join it, on sockets that keep what they are sent. */
@@ -56,8 +65,7 @@ test(
       const forwarded = app.take();
       for (const sent of forwarded) {
         const frame = JSON.parse(sent);
-        // With a key twice, parsers would disagree on the stamp.
-        assert.equal(JSON.stringify(frame), sent, text);
+        assert(!hasKeyTwice(sent), text);
         assert(matches(BridgeToApp, frame) && frame.type === 'agent_message', text);
         assert.deepEqual(
           [frame.agentId, frame.sessionId],
@@ -140,6 +148,7 @@ test(
         texts.map((sent) => {
           const frame = JSON.parse(sent);
           assert(matches(BridgeToAgent, frame), text);
+          assert(!('message' in frame && 'id' in frame.message && hasKeyTwice(sent)), text);
           assert('appWorkerId' in frame && frame.appWorkerId === 'app-1', text);
           return 'message' in frame ? frame.message.id : undefined;
         }),

@@ -95,9 +95,10 @@ test('a frame over the limit, or text that is not UTF-8, ends that connection al
 
 test('a frame that meets a bug in the Bridge ends that connection alone', async () => {
   const { bridge, url } = await startBridge();
+  const registering = vi.spyOn(bridge, 'registerAgent');
   const [unlucky, other] = [await rawAgent(url), await rawAgent(url)];
-  vi.spyOn(bridge, 'handleAgentMessage').mockImplementationOnce((_agent, text) => {
-    throw new TypeError(text);
+  vi.spyOn(registering.mock.results[0].value, 'refuse').mockImplementationOnce(() => {
+    throw new TypeError('PAYLOAD');
   });
 
   unlucky.send('PAYLOAD');

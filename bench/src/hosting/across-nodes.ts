@@ -35,14 +35,14 @@ export async function benchAcrossNodes(): Promise<void> {
         const peers = await connectPlainPeers(address, agents, result);
         const look = async (): Promise<[number, number]> => {
           const times = await Promise.all(nodes.map(({ api }) => api.cpuMicroseconds()));
-          return [times.reduce((sum, each) => sum + each) / 1000, pid ? cpuMicrosecondsOf(pid) / 1000 : 0];
+          return [
+            times.reduce((sum, each) => sum + each) / 1000,
+            pid ? cpuMicrosecondsOf(pid) / 1000 : 0,
+          ];
         };
         const play = async () => {
           const before = await look();
-          const timing = await timeCalls(
-            callersOf(peers, inFlight),
-            1000,
-          );
+          const timing = await timeCalls(callersOf(peers, inFlight), 1000);
           const after = await look();
           const perCall = (index: 0 | 1): number => (after[index] - before[index]) / timing.calls;
           return { ...timing, cpuMs: perCall(0), natsMs: perCall(1) };

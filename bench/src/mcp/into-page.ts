@@ -28,22 +28,44 @@ export async function benchMcpIntoPage(): Promise<void> {
   const relay = await openLocalRelay(site);
   const empty = await connectClient(stdio(EMPTY_SERVER));
   const sides: [string, (params: Record<string, unknown>) => Promise<unknown>][] = [
-    ['`cohabit mcp`', (params) => call(ours, 'write', { writer, app: APP, method: METHOD, params })],
+    [
+      '`cohabit mcp`',
+      (params) => call(ours, 'write', { writer, app: APP, method: METHOD, params }),
+    ],
     [`webmcp-local-relay ${RELAY_VERSION}`, (params) => call(relay.client, METHOD, params)],
     ['An empty tool', (params) => call(empty, 'nothing', params)],
   ];
 
-  startTable('An MCP tool call into a page', ['Work', 'Server', 'Calls/s', 'p50', 'p99', 'Its p50 over ours']);
+  startTable('An MCP tool call into a page', [
+    'Work',
+    'Server',
+    'Calls/s',
+    'p50',
+    'p99',
+    'Its p50 over ours',
+  ]);
   for (const { name, title, inFlight } of WORKS) {
     const params = { id, properties: { title } };
-    const plays = sides.map(([, send]) => (roundMs?: number) =>
-      timeCalls(Array.from({ length: inFlight }, () => () => send(params)), roundMs));
+    const plays = sides.map(
+      ([, send]) =>
+        (roundMs?: number) =>
+          timeCalls(
+            Array.from({ length: inFlight }, () => () => send(params)),
+            roundMs,
+          ),
+    );
     for (const play of plays) await play(3000);
     const results = await interleaved(plays);
     for (const [n, median] of results.entries()) {
       const times = [duration(median('p50Ms')), duration(median('p99Ms'))];
       const overOurs = n === 0 ? '' : ratio(median('p50Ms') / (results[0]?.('p50Ms') ?? 0));
-      printRow([n === 0 ? name : '', sides[n]?.[0] ?? '', figure(median('perSecond')), ...times, overOurs]);
+      printRow([
+        n === 0 ? name : '',
+        sides[n]?.[0] ?? '',
+        figure(median('perSecond')),
+        ...times,
+        overOurs,
+      ]);
     }
   }
   await Promise.all([relay, ours, empty].map((each) => each.close()));

@@ -19,7 +19,9 @@ const RELAY = 'node_modules/@mcp-b/webmcp-local-relay/dist';
 /** It asks for Node 22, so it cannot be in our lockfile. It runs on 20. */
 function fetchRelay(): void {
   if (existsSync(join(folder, 'package-lock.json'))) return;
-  const packages = ['webmcp-local-relay', 'global'].map((name) => `@mcp-b/${name}@${RELAY_VERSION}`);
+  const packages = ['webmcp-local-relay', 'global'].map(
+    (name) => `@mcp-b/${name}@${RELAY_VERSION}`,
+  );
   const flags = ['--ignore-scripts', '--no-engine-strict', '--no-audit', '--loglevel=error'];
   execFileSync('npm', ['install', '--prefix', folder, ...flags, ...packages]);
 }
@@ -54,7 +56,9 @@ function relayCommand(port: number, origin: string): string[] {
 }
 
 /** `@mcp-b/webmcp-local-relay` with one page connected. */
-export async function openLocalRelay(site: Site): Promise<{ client: Client; close(): Promise<void> }> {
+export async function openLocalRelay(
+  site: Site,
+): Promise<{ client: Client; close(): Promise<void> }> {
   fetchRelay();
   const port = await freePort();
   writeFileSync(join(folder, 'index.html'), pageFor(port));

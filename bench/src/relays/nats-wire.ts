@@ -34,7 +34,9 @@ async function subscribe(
   onMessage: (subject: string, replyTo: string, publish: Publish) => void,
 ) {
   const batch: string[] = [];
-  const flush = (): void => void (batch.length > 0 && socket.send(batch.splice(0).join('')));
+  const flush = (): void => {
+    if (batch.length > 0) socket.send(batch.splice(0).join(''));
+  };
   const publish: Publish = (subjects, payload) => {
     const size = batch.push(`PUB ${subjects} ${Buffer.byteLength(payload)}\r\n${payload}\r\n`);
     if (size === 1) process.nextTick(flush);

@@ -12,7 +12,10 @@ const [PANEL_WIDTH, LABEL_WIDTH, LONGEST_BAR, ROW_HEIGHT, MARGIN] = [380, 76, 22
 export function plot(title: string, panels: readonly Panel[]): string {
   const panelHeight = (Math.max(...panels.map(({ bars }) => bars.length)) + 2) * ROW_HEIGHT;
   const top = MARGIN + 2 * ROW_HEIGHT;
-  const [width, height] = [2 * PANEL_WIDTH + MARGIN, top + Math.ceil(panels.length / 2) * panelHeight - ROW_HEIGHT];
+  const [width, height] = [
+    2 * PANEL_WIDTH + MARGIN,
+    top + Math.ceil(panels.length / 2) * panelHeight - ROW_HEIGHT,
+  ];
   const groups = panels.map((panel, n) => {
     const [x, y] = [MARGIN + (n % 2) * PANEL_WIDTH, top + Math.floor(n / 2) * panelHeight];
     return `<g transform="translate(${x} ${y})">\n${drawn(panel)}\n</g>`;

@@ -41,7 +41,11 @@ const inNode: Host = async (plan) => {
   return kill;
 };
 
-async function startStack({ agent: kind, callbacks }: (typeof STACKS)[number], shape: Shape, host: Host) {
+async function startStack(
+  { agent: kind, callbacks }: (typeof STACKS)[number],
+  shape: Shape,
+  host: Host,
+) {
   const bridge = await (callbacks ? startCohabit() : startNeo());
   const { url } = bridge;
   const endApp = await host({ url, shape, callbacks });
@@ -50,18 +54,31 @@ async function startStack({ agent: kind, callbacks }: (typeof STACKS)[number], s
     NEO_FLEET_BRIDGE_TOKEN: tokenOf('ada'),
   });
   await agent.api.connect(kind, url);
-  const end = (): Promise<unknown> => endApp().then(agent.kill).then(() => bridge.kill());
+  const end = (): Promise<unknown> =>
+    endApp()
+      .then(agent.kill)
+      .then(() => bridge.kill());
   return { time: agent.api.time, end };
 }
 
 async function benchStacksIn(place: string, host: Host): Promise<void> {
   const ratios = ['Neo over our slowest', 'With no log'];
-  startTable(`A guarded write, with the app in ${place}`, ['Tree', ...STACKS.map(({ name }) => name), ...ratios]);
+  startTable(`A guarded write, with the app in ${place}`, [
+    'Tree',
+    ...STACKS.map(({ name }) => name),
+    ...ratios,
+  ]);
   for (const { name, shape, inFlight = 1, ids = leavesOf(shape) } of WORKS) {
     const stacks = await Promise.all(STACKS.map((stack) => startStack(stack, shape, host)));
     const isQuick = shape.depth === 1 && ids.length > 1;
     for (const { time } of stacks) await time(ids, isQuick ? 64 : 1, WARM_UP_MS);
-    const results = await interleaved(stacks.map(({ time }) => () => time(ids, inFlight, ROUND_MS)));
+    const results = await interleaved(
+      stacks.map(
+        ({ time }) =>
+          () =>
+            time(ids, inFlight, ROUND_MS),
+      ),
+    );
     await Promise.all(stacks.map(({ end }) => end()));
     const times = results.map((median) => 1000 / median('perSecond'));
     const slowest = Math.max(...times.slice(2));

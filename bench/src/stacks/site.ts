@@ -25,14 +25,20 @@ async function builtAppPage(): Promise<string> {
   const outDir = join(cohabitHome(), 'site');
   const input = fileURLToPath(new URL('app-page.js', import.meta.url));
   const rolldownOptions = { input, output: { entryFileNames: 'app.js' } };
-  await build({ configFile: false, logLevel: 'error', base: '/app/', build: { outDir, rolldownOptions } });
+  await build({
+    configFile: false,
+    logLevel: 'error',
+    base: '/app/',
+    build: { outDir, rolldownOptions },
+  });
   writeFileSync(join(outDir, 'index.html'), '<script type="module" src="app.js"></script>');
   return outDir;
 }
 
 export async function openSite(): Promise<Site> {
   const folders = new Map<string | undefined, ReturnType<typeof sirv>>();
-  const mount: Site['mount'] = (name, folder) => void folders.set(name, sirv(folder, { dev: true }));
+  const mount: Site['mount'] = (name, folder) =>
+    void folders.set(name, sirv(folder, { dev: true }));
   mount('app', await builtAppPage());
   mount('neo', neoFolder);
   const server = createServer((request, response) => {

@@ -32,8 +32,9 @@ function set(this: TreeNode, { title }: { title: string }): void {
 export function treeOf({ branches, depth }: Shape): Map<string, TreeNode> {
   const nodes = new Map<string, TreeNode>();
   const add = (id: string, parentId: string | null): void => {
-    nodes.set(id, { id, parentId, childIds: [], version: 0, title: id, set });
-    nodes.get(parentId ?? '')?.childIds.push(id);
+    const parent = nodes.get(parentId ?? '');
+    nodes.set(id, { id, parentId: parent?.id ?? null, childIds: [], version: 0, title: id, set });
+    parent?.childIds.push(id);
   };
   add(ROOT, null);
   for (let branch = 0; branch < branches; branch++)

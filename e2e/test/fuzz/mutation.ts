@@ -28,10 +28,10 @@ const VALUES: unknown[] = [
 ];
 
 const SNIPPETS = [
-  ...Array.from('{}[]",:\\ \n\r\0\uFEFF%&=?#./+-_0a\u2028é😀'),
+  ...Array.from('{}[]",:\\ \n\r\0\x1e\uFEFF%&=?#./+-_0a\u2028é😀'),
   ...String.raw`null 1e999 \u0000 \ud800 %00 %E0%A4%A ,"agentId":"bystander" ,"sessionId":"x" ,"id":1
     ,"readOnly":false ,"appWorkerId":"other" },"agentId":"bystander","message":{
-    ,"type":"agent_disconnected"`.split(/\s+/),
+    ,"type":"agent_disconnected" ,"\u0069d":2 ,"result":0 \u001e`.split(/\s+/),
   '['.repeat(300),
   `,"deep":${'['.repeat(300)}${']'.repeat(300)}`,
   'Bearer ',

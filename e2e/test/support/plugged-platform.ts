@@ -4,6 +4,8 @@ import type { OpenSocket } from '../../../packages/bridge-link/src/platform.js';
 export const plug: { open?: OpenSocket } = {};
 
 export const environment = {};
+export const quicken = (schema: unknown) => schema;
+export const inNextTurn = setImmediate;
 export const isWorthDialling = () => Promise.resolve(true);
 export const otherCauses = () => '';
 export const adviceOnFailure = () => undefined;

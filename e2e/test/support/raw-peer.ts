@@ -1,4 +1,5 @@
 import { mintToken, type MintOptions } from '@cohabit/agent-client/node';
+import { BATCH_SEPARATOR } from '@cohabit/envelope-protocol';
 import { onTestFinished, vi } from 'vitest';
 import { WebSocket, type ClientOptions } from 'ws';
 
@@ -7,13 +8,20 @@ type Frame = ReturnType<typeof JSON.parse>;
 /** A peer that knows only WebSocket and JSON, and keeps every frame that it gets. */
 export class RawPeer {
   readonly frames: Frame[] = [];
+  readonly texts: string[] = [];
   readonly socket: WebSocket;
   readonly closed: Promise<{ code: number; reason: string }>;
   readonly #taken = new Set<Frame>();
 
   constructor(url: string, options?: ClientOptions) {
     this.socket = new WebSocket(url, options);
-    this.socket.on('message', (data: Buffer) => this.frames.push(JSON.parse(data.toString())));
+    const takesBatches = url.includes('batches=true');
+    this.socket.on('message', (data: Buffer) => {
+      const text = data.toString();
+      this.texts.push(text);
+      for (const each of takesBatches ? text.split(BATCH_SEPARATOR) : [text])
+        this.frames.push(JSON.parse(each));
+    });
     this.socket.on('error', () => {});
     this.closed = new Promise((resolve) =>
       this.socket.on('close', (code, reason) => resolve({ code, reason: String(reason) })),

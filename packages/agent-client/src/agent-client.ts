@@ -58,7 +58,7 @@ export class AgentClient<Methods extends Record<keyof Methods, MethodShape> = Un
       {
         url,
         // Our Bridge ignores `id`, and that of Neo.mjs requires it.
-        query: { role: 'agent', id: agentId },
+        query: { role: 'agent', id: agentId, ignoresAgents: 'true' },
         token: token ?? defaultToken(url, { subject: agentId, role, space }),
         waitForBridge: false,
       },

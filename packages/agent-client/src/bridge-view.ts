@@ -1,4 +1,4 @@
-import { BridgeLink, type Connection, type LinkOptions } from '@cohabit/bridge-link';
+import { BridgeLink, quicken, type Connection, type LinkOptions } from '@cohabit/bridge-link';
 import {
   appInfoOf,
   BridgeToAgent,
@@ -16,6 +16,9 @@ import { AppDirectory } from './app-directory.js';
 import type { AppNotification } from './options.js';
 import { PendingCalls } from './pending-calls.js';
 import { Waiting } from './waiting.js';
+
+const QuickAppMessage = quicken(LooseAppMessage);
+const QuickResponse = quicken(LooseResponse);
 
 /** The Bridge of Neo.mjs lists its apps right after the greeting, but never says that it is done. */
 const PRESENCE_GRACE_MS = 50;
@@ -83,7 +86,7 @@ export class BridgeView {
   }
 
   #receive(frame: unknown): void {
-    if (matches(LooseAppMessage, frame)) return this.#fromApp(frame);
+    if (matches(QuickAppMessage, frame)) return this.#fromApp(frame);
     if (!matches(BridgeToAgent, frame)) return;
     switch (frame.type) {
       case 'app_connected': {
@@ -106,7 +109,7 @@ export class BridgeView {
   }
 
   #fromApp({ appWorkerId: appId, message }: LooseAppMessage): void {
-    if (matches(LooseResponse, message)) return this.calls.answer(appId, wellFormed(message));
+    if (matches(QuickResponse, message)) return this.calls.answer(appId, wellFormed(message));
     if (!matches(JsonRpcNotification, message)) return;
     const { method, params } = message;
     if (method !== PROGRESS)

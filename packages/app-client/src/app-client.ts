@@ -244,7 +244,7 @@ export class AppClient {
     const request = { name: method, sent: params ?? {}, context, options, call, isAdmin };
     return (
       this.#coordinator.loaded?.dispatch(request) ??
-      this.#coordinator.load().then((loaded) => loaded.dispatch(request))
+      this.#coordinator.load().then((loaded) => loaded.dispatchInTurn(request))
     );
   }
 

@@ -1,3 +1,4 @@
+import { inNextTurn, Turns } from '@cohabit/bridge-link';
 import {
   CohabitError,
   FORCE_RELEASE,
@@ -51,6 +52,7 @@ export class Coordinator implements Services {
   /** The sessions that were declared gone, and may live on at another node. */
   readonly #givenUp = new Set<unknown>();
   readonly #options: CoordinatorOptions;
+  readonly #backlog = new Turns(inNextTurn);
 
   constructor(options: CoordinatorOptions) {
     const { app, limits, clock } = (this.#options = options);
@@ -79,6 +81,16 @@ export class Coordinator implements Services {
   }
 
   dispatch(request: Request): Promise<unknown> {
+    const mustWait = this.#backlog.isBusy && !request.call.outer;
+    return mustWait ? this.dispatchInTurn(request) : this.#dispatch(request);
+  }
+
+  /** For the calls that came while this code was loading, which all go on at the same moment. */
+  dispatchInTurn(request: Request): Promise<unknown> {
+    return new Promise((resolve) => this.#backlog.take(() => resolve(this.#dispatch(request))));
+  }
+
+  #dispatch(request: Request): Promise<unknown> {
     const { app, methods } = this.#options;
     if (this.#givenUp.has(request.context?.sessionId)) {
       const message =

@@ -1,4 +1,4 @@
-import type { BridgeLink } from '@cohabit/bridge-link';
+import { quicken, type BridgeLink } from '@cohabit/bridge-link';
 import {
   AgentDisconnected,
   CANCEL,
@@ -18,6 +18,8 @@ import type { Callers } from './callers.js';
 import { Exchange } from './exchange.js';
 import type { LazyCoordinator } from './lazy-coordinator.js';
 import type { MethodTable } from './method-table.js';
+
+const QuickCall = quicken(JsonRpcCall);
 
 export interface Reception {
   readonly link: BridgeLink<AppToBridge>;
@@ -44,7 +46,7 @@ export function receive(frame: unknown, reception: Reception): void {
   }
   if (!jsonrpc || (context === null && !('method' in jsonrpc))) return;
 
-  if (!matches(JsonRpcCall, jsonrpc)) {
+  if (!matches(QuickCall, jsonrpc)) {
     const error = new CohabitError('invalid_request', explainBadCall(jsonrpc));
     return new Exchange(requestIdOf(jsonrpc), context, connection).fail(error);
   }

@@ -96,7 +96,7 @@ export class BridgeLink<Outgoing> {
       const current = await fetchToken(source).finally(() => clearTimeout(timer));
       if (this.#state !== attempt) return;
       const target = new URL(url);
-      const promising: DialQuery = { ...query, answersHeartbeats: 'true' };
+      const promising: DialQuery = { ...query, answersHeartbeats: 'true', batches: 'true' };
       for (const [name, value] of Object.entries(promising))
         if (value !== undefined) target.searchParams.set(name, value);
       const connection: Connection<Outgoing> = new Connection(

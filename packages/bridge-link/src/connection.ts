@@ -124,10 +124,11 @@ export class Connection<Outgoing> {
 
   /** Sends what is queued now, though the caller goes on without yielding. */
   flush(): void {
-    this.#socket.flush?.();
+    this.#socket.mailroom?.flush();
   }
 
   close(reason = 'closed by this client'): void {
+    this.flush();
     this.#socket.close();
     this.#end(1000, reason);
   }
@@ -170,6 +171,7 @@ export class Connection<Outgoing> {
     if (frame.expiresInMs !== undefined) this.#renewal?.expiresIn(frame.expiresInMs);
     if (frame.type === 'bridge_info' && !this.info) {
       this.info = frame;
+      if (this.#socket.mailroom) this.#socket.mailroom.maxBytes = frame.maxBatchBytes ?? 0;
       const onDead = (): void => this.close('the Bridge stopped sending heartbeats');
       this.liveness = frame.heartbeat && new Liveness(frame.heartbeat, onDead);
       // Also when the grace ran out first: the client must still hear what the greeting says.

@@ -2,4 +2,5 @@ export { BridgeLink, type LinkHandlers, type LinkOptions } from './bridge-link.j
 export type { Connection } from './connection.js';
 export { bridgeUrl, randomId, type TokenSource } from './dialling.js';
 export { jsonText } from './json-text.js';
-export { environment } from '#platform';
+export { Turns } from './turns.js';
+export { environment, inNextTurn, quicken } from '#platform';

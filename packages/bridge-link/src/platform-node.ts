@@ -1,14 +1,17 @@
 import type { Duplex } from 'node:stream';
-import { isNeoToken } from '@cohabit/envelope-protocol';
+import { BATCH_SEPARATOR, compiled, isNeoToken } from '@cohabit/envelope-protocol';
 import { WebSocket } from 'ws';
-import type { IsWorthDialling, OpenSocket, OtherCauses } from './platform.js';
+import { Mailroom } from './mailroom.js';
+import type { InNextTurn, IsWorthDialling, OpenSocket, OtherCauses, Quicken } from './platform.js';
 
 const CLOSE_TIMEOUT_MS = 1000;
-const MAX_FRAMES_PER_WRITE = 32;
-/** Or a run of slow handlers would hold back its answers, and look like a frozen app. */
-const MAX_MS_BETWEEN_WRITES = 20;
 
 export const environment: Readonly<Record<string, string | undefined>> = process.env;
+
+export const quicken: Quicken = compiled;
+
+export const inNextTurn: InNextTurn = (run) =>
+  void Promise.resolve().then(() => process.nextTick(run));
 
 export const isWorthDialling: IsWorthDialling = () => Promise.resolve(true);
 
@@ -36,60 +39,37 @@ export const openSocket: OpenSocket = (url, token, events) => {
     closeTimeout: CLOSE_TIMEOUT_MS,
   };
   const socket = new WebSocket(url, options);
-  const inTurn = turnQueue();
   let stream: Duplex | undefined;
   let failure = '';
-  let batched = 0;
-  let flushedAt = 0;
-  const flush = (): void => {
-    batched = 0;
-    flushedAt = performance.now();
+  const mailroom = new Mailroom(inNextTurn, (frames) => {
+    stream?.cork();
+    for (const frame of frames) socket.send(frame);
     stream?.uncork();
-  };
+  });
+  const { turns } = mailroom;
 
   socket.on('upgrade', (response) => (stream = response.socket));
   socket.on('open', () => {
     stream?.on('data', () => events.onBytes());
     events.onOpen();
   });
-  socket.on('message', (data: Buffer) => inTurn(() => events.onText(data.toString())));
+  socket.on('message', (data: Buffer) => {
+    for (const text of data.toString().split(BATCH_SEPARATOR))
+      turns.take(() => events.onText(text));
+  });
   socket.on('error', (error: NodeJS.ErrnoException) => (failure = error.code ?? error.message));
   socket.on('close', (code, reason) =>
-    inTurn(() => events.onClose(code, failure || String(reason))),
+    turns.take(() => events.onClose(code, failure || String(reason))),
   );
 
   return {
+    mailroom,
     send(text) {
-      // One system call for many frames. A full batch goes at once, so the other side can start.
-      if (batched++ === 0) {
-        stream?.cork();
-        setImmediate(flush);
-      }
-      socket.send(text);
-      const isDue = performance.now() - flushedAt > MAX_MS_BETWEEN_WRITES;
-      if (batched === MAX_FRAMES_PER_WRITE || isDue) flush();
+      // A turn costs next to nothing here, so the calls of one loop go out together too.
+      if (!turns.isBusy) turns.take(() => {});
+      mailroom.send(text);
     },
-    flush,
     isOpen: () => socket.readyState === socket.OPEN,
     close: () => socket.close(1000),
   };
 };
-
-/**
- * `ws` emits all the frames of one packet at once. A result would then be serialised only after
- * later calls had changed it, so each frame waits for the promises of the one before, as in a page.
- */
-function turnQueue(): (task: () => void) => void {
-  const tasks: (() => void)[] = [];
-  let next = 0;
-  const afterPromises = (): void => process.nextTick(runNext);
-  function runNext(): void {
-    const task = tasks[next++];
-    if (!task) return void (tasks.length = next = 0);
-    void Promise.resolve().then(afterPromises);
-    task();
-  }
-  return (task) => {
-    if (tasks.push(task) === 1) runNext();
-  };
-}

@@ -1,5 +1,6 @@
-import { isLoopbackHost } from '@cohabit/envelope-protocol';
-import type { IsWorthDialling, OpenSocket, OtherCauses } from './platform.js';
+import { BATCH_SEPARATOR, isLoopbackHost } from '@cohabit/envelope-protocol';
+import { Mailroom } from './mailroom.js';
+import type { InNextTurn, IsWorthDialling, OpenSocket, OtherCauses, Quicken } from './platform.js';
 
 const PROBE_TIMEOUT_MS = 2000;
 /** A page's policy may forbid the probe and allow the socket. */
@@ -13,6 +14,9 @@ function notePresence({ type }: Event): void {
 }
 
 export const environment: Readonly<Record<string, string | undefined>> = {};
+
+/** A page's policy may forbid generated code. */
+export const quicken: Quicken = (schema) => schema;
 
 /**
  * After many failed WebSockets, a browser holds back the next: Chrome by up to 5 s, Firefox by up to
@@ -56,27 +60,49 @@ export const otherCauses: OtherCauses = ({ protocol, hostname }) => {
   return ` If one is running, the browser probably blocks ${page.origin} from reaching this machine (Local Network Access): ${fix}.${safari}`;
 };
 
+let channel: MessageChannel | undefined;
+
+/** Unlike a timer, a message is not held back in a hidden tab. */
+export const inNextTurn: InNextTurn = (run) => {
+  const { port1, port2 } = (channel ??= new MessageChannel());
+  port1.addEventListener('message', run, { once: true });
+  port1.start();
+  port2.postMessage(0);
+};
+
 export const openSocket: OpenSocket = (url, token, events) => {
   // A page can set no header on a WebSocket.
   if (token) url.searchParams.set('token', token);
   const socket = new WebSocket(url);
   socket.addEventListener('open', () => events.onOpen());
-  socket.addEventListener('message', ({ data }) => events.onText(String(data)));
+  const mailroom = new Mailroom(inNextTurn, (frames) =>
+    frames.forEach((each) => socket.send(each)),
+  );
+  const { turns } = mailroom;
+  socket.addEventListener('message', ({ data }) => {
+    const texts = String(data).split(BATCH_SEPARATOR);
+    for (const text of texts) {
+      if (texts.length > 1 || turns.isBusy) turns.take(() => events.onText(text));
+      else events.onText(text);
+    }
+  });
   const ending = new AbortController();
   const end = (code: number, reason: string): void => {
     if (ending.signal.aborted) return;
     ending.abort();
+    mailroom.flush();
     socket.close();
     events.onClose(code, reason);
   };
-  socket.addEventListener('close', ({ code, reason }) => end(code, reason));
+  socket.addEventListener('close', ({ code, reason }) => turns.take(() => end(code, reason)));
   // A cached page would keep its socket, and stand there as an app that never answers.
   for (const type of ['pagehide', 'pageshow']) globalThis.addEventListener?.(type, notePresence);
   globalThis.addEventListener?.('pagehide', () => end(1000, 'the page was left'), {
     signal: ending.signal,
   });
   return {
-    send: (text) => socket.send(text),
+    mailroom,
+    send: (text) => mailroom.send(text),
     isOpen: () => socket.readyState === socket.OPEN,
     close: () => socket.close(),
   };

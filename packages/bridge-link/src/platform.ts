@@ -1,7 +1,10 @@
+import type { compiled } from '@cohabit/envelope-protocol';
+import type { Mailroom } from './mailroom.js';
+
 export interface Socket {
   send(text: string): void;
-  /** For a socket that gathers frames until the current task ends. */
-  flush?(): void;
+  /** Of a socket that gathers what it is sent. */
+  mailroom?: Pick<Mailroom, 'flush' | 'maxBytes'>;
   /** False as soon as either side has begun to close. */
   isOpen(): boolean;
   close(): void;
@@ -22,5 +25,11 @@ export type IsWorthDialling = (url: URL, failedDials: number) => Promise<boolean
 
 /** What else than a missing Bridge may have made a dial fail, as sentences to append. */
 export type OtherCauses = (url: URL) => string;
+
+/** Gives a schema that checks faster, where code may be generated. */
+export type Quicken = typeof compiled;
+
+/** Runs it as soon as no promise has anything left to do. */
+export type InNextTurn = (run: () => void) => void;
 
 export type OpenSocket = (url: URL, token: string | undefined, events: SocketEvents) => Socket;

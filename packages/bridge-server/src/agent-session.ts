@@ -20,7 +20,7 @@ import type { Author } from './records/records.js';
 import { expelled, paused } from './refusals.js';
 import type { Seat } from './seat.js';
 import type { Space } from './space.js';
-import { startOf } from './splice.js';
+import { startOf, type JsonText } from './json/splice.js';
 
 const MAX_APPS_KEPT = 4096;
 
@@ -29,10 +29,13 @@ export class AgentSession extends Peer<BridgeToAgent> implements Writer {
   readonly agentId: string;
   readonly sessionId: string;
   readonly author: Author;
+  readonly ignoresAgents: boolean;
   readonly isGuest: boolean = false;
   connectedAt: number = Date.now();
   /** How each of its calls starts on the way to an app. */
   readonly stamp: string;
+  /** The frame that tells other agents of it. */
+  readonly introduction: string;
   /** Those that it is still owed an answer to. */
   readonly calls = new Set<PendingCall>();
   /** The same, for apps of other nodes. */
@@ -61,10 +64,13 @@ export class AgentSession extends Peer<BridgeToAgent> implements Writer {
     super(socket, grant, dial, space);
     this.agentId = grant.subject;
     this.sessionId = sessionId;
+    this.ignoresAgents = dial.ignoresAgents ?? false;
     const isAdmin = grant.role === 'admin';
     this.author = { ...this.writer, space: space.name, isAdmin, label: undefined };
     this.isPaused = space.commons.pauses.has(space.name, this.agentId);
     this.stamp = startOf({ type: 'agent_message', ...this.writer, admin: isAdmin || undefined });
+    const introduction: BridgeToAgent = { type: 'agent_connected', ...this.writer };
+    this.introduction = JSON.stringify(introduction);
   }
 
   get writer(): Writer {
@@ -102,7 +108,7 @@ export class AgentSession extends Peer<BridgeToAgent> implements Writer {
   }
 
   /** Sends the one answer that a call gets. */
-  answer(_appId: string, _id: RequestId | null, frameText: string): void {
+  answer(_appId: string, _id: RequestId | null, frameText: JsonText): void {
     this.sendText(frameText);
   }
 

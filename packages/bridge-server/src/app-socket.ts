@@ -1,6 +1,7 @@
 import type { BridgeToApp } from '@cohabit/envelope-protocol';
 import type { ConnectedApp } from './connected-app.js';
 import type { Grant } from './identity/grant.js';
+import type { JsonText } from './json/splice.js';
 import { Peer, type Dial } from './peer.js';
 import type { PeerSocket } from './peer-socket.js';
 import { ReadWindow } from './read-window.js';
@@ -49,7 +50,7 @@ export class AppSocket extends Peer<BridgeToApp> {
   }
 
   /** Gives the call's number on this socket. */
-  sendCall(text: string): number {
+  sendCall(text: JsonText): number {
     this.outbox.pass(text);
     return ++this.pulse.sentCalls;
   }

@@ -92,12 +92,12 @@ export class Bridge {
 
   /** Forwards one frame of an agent as `agent_message`, under that agent's stamp. */
   handleAgentMessage(agent: AgentSession, text: string): void {
-    if (agent.hears()) relayToApp(agent, text);
+    relayToApp(agent, Buffer.from(text));
   }
 
   /** Wraps one frame of an app as `app_message`, for those whom it concerns. */
   handleAppMessage(socket: AppSocket, text: string): void {
-    if (socket.hears()) relayToAgents(socket, text);
+    relayToAgents(socket, Buffer.from(text));
   }
 
   /** How much it keeps of each kind. */
@@ -167,10 +167,10 @@ export class Bridge {
       if (!this.#reception.lets(socket, admitted)) return undefined;
       if (admitted.as === 'agent') {
         const peer = this.registerAgent(socket, admitted.grant, admitted.dial);
-        return { peer, onText: (text) => this.handleAgentMessage(peer, text) };
+        return { peer, onMessage: (bytes) => relayToApp(peer, bytes) };
       }
       const peer = this.registerApp(socket, admitted.grant, admitted.dial);
-      return peer && { peer, onText: (text) => this.handleAppMessage(peer, text) };
+      return peer && { peer, onMessage: (bytes) => relayToAgents(peer, bytes) };
     };
   }
 

@@ -7,7 +7,7 @@ import { SHARE_FOR_BUSY_AGENTS } from './limits.js';
 import { weightOf } from './outbox.js';
 import type { CallNote } from './records/records.js';
 import { overloaded, pastDeadline, unenforced } from './refusals.js';
-import { spliced } from './splice.js';
+import { spliced, type JsonText } from './json/splice.js';
 
 /** However full the line is, each agent may have this part of `maxUnsentBytes` in it. */
 const OWN_SHARE = 1 / 256;
@@ -17,8 +17,7 @@ export interface Waiting {
   /** Undefined for a notification. */
   readonly call: PendingCall | undefined;
   readonly note: CallNote;
-  /** As text, which can be measured and takes less room. */
-  readonly messageText: string;
+  messageText: JsonText;
   readonly readOnly: true | undefined;
   /** By the Bridge's clock. */
   readonly deadline: number | undefined;
@@ -55,6 +54,7 @@ export class CallLine {
     const bytes = weightOf(waiting.messageText);
     const overload = this.#overloadOf(caller, bytes);
     if (overload) return this.#dismiss(waiting, overload);
+    waiting.messageText = waiting.messageText.toString();
     this.#lanes.set(caller, (this.#lanes.get(caller) ?? new Set()).add(waiting));
     this.#count(caller, bytes);
     if (call) call.waiting = waiting;

@@ -21,7 +21,7 @@ import type { CallNote } from './records/records.js';
 import { cancelledInLine, leftBeforeCall, unresponsive, unresponsiveWithCall } from './refusals.js';
 import { Seat } from './seat.js';
 import type { Space } from './space.js';
-import { spliced, startOf } from './splice.js';
+import { spliced, startOf, type JsonText } from './json/splice.js';
 
 /** How long an app may answer on another socket what it was asked on one that closed. */
 const OTHER_SOCKET_GRACE_MS = 5000;
@@ -137,8 +137,8 @@ export class ConnectedApp extends Seat {
     this.socket?.send(frame);
   }
 
-  /** An `app_message` around the app's own text, which must have parsed as JSON. */
-  wrap(messageText: string): string {
+  /** An `app_message` around the app's own text, which must be one whole JSON value. */
+  wrap(messageText: JsonText): JsonText {
     return spliced(this.#frameStart, messageText);
   }
 

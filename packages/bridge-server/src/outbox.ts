@@ -1,4 +1,5 @@
 import type { Backlog } from './backlog.js';
+import { byteLengthOf, type JsonText } from './json/splice.js';
 import type { PeerSocket } from './peer-socket.js';
 import type { Quota } from './quota.js';
 
@@ -7,8 +8,8 @@ const FRAME_OVERHEAD_BYTES = 64;
 /** A longer frame counts until the socket has sent it. Shorter ones fit the socket's own buffer. */
 const LARGE_FRAME_LENGTH = 256 * 1024;
 
-export function weightOf(text: string): number {
-  return Buffer.byteLength(text) + FRAME_OVERHEAD_BYTES;
+export function weightOf(text: JsonText): number {
+  return byteLengthOf(text) + FRAME_OVERHEAD_BYTES;
 }
 
 /** The frames that a socket has no room for yet. Here they can be counted, and dropped. */
@@ -34,18 +35,19 @@ export class Outbox {
     return this.#frames?.length === 0 && !this.#socket.isBackedUp?.();
   }
 
-  send(text: string): void {
+  send(text: JsonText): void {
     const { hasRoom } = this;
-    if (hasRoom && text.length <= LARGE_FRAME_LENGTH) return this.#socket.send(text);
+    if (hasRoom && text.length <= LARGE_FRAME_LENGTH) return this.pass(text);
     if (hasRoom) return this.#sendLarge(text);
-    if (!this.#frames?.push(text)) return;
+    if (!this.#frames?.push(text.toString())) return;
     this.queuedBytes += weightOf(text);
     this.#report();
   }
 
   /** For a frame that has waited elsewhere until there was room. */
-  pass(text: string): void {
-    this.#socket.send(text);
+  pass(text: JsonText): void {
+    if (this.#socket.sendSpliced) this.#socket.sendSpliced(text);
+    else this.#socket.send(text.toString());
   }
 
   /** For when the socket has drained. */
@@ -78,10 +80,10 @@ export class Outbox {
   }
 
   /** Counted before the socket makes its copy, and only towards the limit for all. */
-  #sendLarge(text: string): void {
+  #sendLarge(text: JsonText): void {
     this.#bytesInSocket = weightOf(text);
     this.#report();
-    if (this.#frames) this.#socket.send(text);
+    if (this.#frames) this.pass(text);
     if (this.hasRoom) this.flush();
   }
 

@@ -10,6 +10,7 @@ import {
 import type { Commons } from './commons.js';
 import { TOKEN_EXPIRED, type Grant } from './identity/grant.js';
 import { TokenLife } from './identity/token-life.js';
+import type { JsonText } from './json/splice.js';
 import { Outbox } from './outbox.js';
 import { PeerClock } from './peer-clock.js';
 import type { PeerSocket } from './peer-socket.js';
@@ -22,6 +23,8 @@ const NOT_READING = 'It did not read what it was sent. Read faster, or ask for l
 /** What any peer may promise as it dials. */
 export interface Dial {
   answersHeartbeats?: boolean;
+  /** For an agent that need not hear of the others. */
+  ignoresAgents?: boolean;
 }
 
 /** An admitted connection. It lasts while its socket, its token and its pulse all do, and it reads. */
@@ -59,6 +62,7 @@ export abstract class Peer<Frame> {
       protocolVersion: PROTOCOL_VERSION,
       features: Object.values(FEATURES),
       maxFrameBytes: limits.maxFrameBytes,
+      maxBatchBytes: this.#socket?.maxBatchBytes,
       heartbeat: answersHeartbeats ? { everyMs, maxMissed: limits.maxMissedHeartbeats } : undefined,
       expiresInMs: this.#token.expiresInMs,
       ...details,
@@ -71,7 +75,7 @@ export abstract class Peer<Frame> {
     this.sendText(JSON.stringify(frame));
   }
 
-  sendText(text: string): void {
+  sendText(text: JsonText): void {
     this.outbox.send(text);
   }
 

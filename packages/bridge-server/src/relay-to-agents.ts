@@ -20,22 +20,39 @@ import type { PendingCall } from './call-table.js';
 import type { AppSocket } from './app-socket.js';
 import type { ConnectedApp } from './connected-app.js';
 import { holderNamedIn } from './plain-apps.js';
-import { explainBadUpkeep, readFrame } from './read-frame.js';
+import { explainBadUpkeep, readFrame } from './json/read-frame.js';
+import { skimmer } from './json/skim.js';
+import { messageText, underId, type JsonText } from './json/splice.js';
 import { pausedMidCall } from './refusals.js';
 
 const FastResponse = compiled(JsonRpcResponse);
+const skimResult = skimmer<Pick<JsonRpcResponse, 'jsonrpc' | 'id' | 'result'>>({
+  jsonrpc: 'parse',
+  id: 'parse',
+  result: 'payload',
+});
+
+/** A frame that nests deeper is parsed whole. */
+const DEEPEST_RESULT = 10_000;
 
 /** Sends an answer or progress to its caller alone, and a notification to all who see the app. */
-export function relayToAgents(socket: AppSocket, text: string): void {
+export function relayToAgents(socket: AppSocket, bytes: Buffer): void {
+  if (!socket.hears()) return;
   const { app } = socket;
+  const skimmed = skimResult(bytes, DEEPEST_RESULT);
+  if (matches(FastResponse, skimmed)) {
+    if (!answer(app, skimmed)) passToOtherSeats(app, bytes);
+    return;
+  }
+  const text = bytes.toString();
   const frame = readFrame(text);
   if (frame instanceof CohabitError) return complain(socket, frame);
 
-  const isDelivered = relayToCaller(app, frame, text);
-  if (isDelivered === false) passToOtherSeats(app, text);
+  const isDelivered = relayToCaller(app, frame);
+  if (isDelivered === false) passToOtherSeats(app, bytes);
   if (isDelivered !== undefined) return;
   if (matches(JsonRpcNotification, frame))
-    app.space.announce(app, app.wrap(text), replayNoteOf(frame));
+    app.space.announce(app, app.wrap(text).toString(), replayNoteOf(frame));
   else if (matches(ReadMethods, frame)) announceReads(app, frame);
   else if (matches(Upkeep, frame)) socket.keepUp(frame);
   else {
@@ -47,12 +64,12 @@ export function relayToAgents(socket: AppSocket, text: string): void {
 /** For what the app sent on a socket at another node, which has no such call. */
 export function relayStray(app: ConnectedApp, text: string): void {
   const frame = readFrame(text);
-  if (!(frame instanceof CohabitError)) relayToCaller(app, frame, text);
+  if (!(frame instanceof CohabitError)) relayToCaller(app, frame);
 }
 
 /** Whether the call that it concerns is here. Undefined when it is neither an answer nor progress. */
-function relayToCaller(app: ConnectedApp, frame: JsonObject, text: string): boolean | undefined {
-  if (matches(FastResponse, frame)) return answer(app, frame, text);
+function relayToCaller(app: ConnectedApp, frame: JsonObject): boolean | undefined {
+  if (matches(FastResponse, frame)) return answer(app, frame);
   if (matches(LooseResponse, frame)) return answer(app, wellFormed(frame));
   if (frame.method !== PROGRESS || !matches(JsonRpcNotification, frame)) return undefined;
   const { params } = frame;
@@ -63,24 +80,24 @@ function relayToCaller(app: ConnectedApp, frame: JsonObject, text: string): bool
   return call !== undefined;
 }
 
-function passToOtherSeats({ id: appId, space }: ConnectedApp, text: string): void {
+function passToOtherSeats({ id: appId, space }: ConnectedApp, bytes: Buffer): void {
   for (const seat of space.directory.seatsOf(appId))
-    if (!seat.isOwn && seat.neighbour.hasRoom) seat.neighbour.tell({ type: 'stray', appId }, text);
+    if (!seat.isOwn && seat.neighbour.hasRoom)
+      seat.neighbour.tell({ type: 'stray', appId }, bytes.toString());
 }
 
-/** `text` is the response as it came, if that can go on unchanged. */
-function answer(app: ConnectedApp, response: JsonRpcResponse, text?: string): boolean {
+function answer(app: ConnectedApp, response: JsonRpcResponse): boolean {
   if (response.id === null) return false;
   const call = app.calls.findSent(response.id);
   if (!call) return (app.memory?.unansweredIds.delete(response.id), false);
   app.calls.close(call);
-  deliver(call, response, text);
+  deliver(call, response);
   app.record(call.note, response.error ? knownReasonOf(response.error) : 'ok');
   call.socket?.noteRead(call.number);
   return true;
 }
 
-function deliver(call: PendingCall, response: JsonRpcResponse, text?: string): void {
+function deliver(call: PendingCall, response: JsonRpcResponse): void {
   const { app, caller } = call;
   if (!caller) return;
 
@@ -94,8 +111,7 @@ function deliver(call: PendingCall, response: JsonRpcResponse, text?: string): v
   if (caller.isPaused && response.error && knownReasonOf(response.error) === 'cancelled')
     return app.calls.refuse(call, pausedMidCall(CohabitError.fromJsonRpc(response.error)));
 
-  const isUnchanged = text !== undefined && call.id === call.wireId;
-  const frameText = isUnchanged ? app.wrap(text) : textOf(app, { ...response, id: call.id });
+  const frameText = textOf(app, underId(response, call.id));
   if (frameText) return caller.answer(app.id, call.id, frameText);
   const message = 'The call ran, but its result nests too deeply to relay. Ask for a smaller part.';
   app.calls.refuse(call, new CohabitError('too_large', message));
@@ -107,9 +123,9 @@ function announceReads(app: ConnectedApp, { names }: ReadMethods): void {
 }
 
 /** Undefined when the message nests so deeply that serialising it overflows the stack. */
-function textOf(app: ConnectedApp, message: AppMessage['message']): string | undefined {
+function textOf(app: ConnectedApp, message: AppMessage['message']): JsonText | undefined {
   try {
-    return app.wrap(JSON.stringify(message));
+    return app.wrap(messageText(message));
   } catch (error) {
     if (error instanceof RangeError) return undefined;
     throw error;

@@ -14,6 +14,7 @@ import {
   requestIdOf,
   Upkeep,
   type JsonObject,
+  type JsonRpcCall,
   type NodeCall,
   type RequestId,
 } from '@cohabit/envelope-protocol';
@@ -22,8 +23,10 @@ import { serveAdmin } from './admin/serve-admin.js';
 import type { AgentSession } from './agent-session.js';
 import { cancelAway, sendAway } from './cluster/away-calls.js';
 import { SHARE_FOR_BUSY_AGENTS } from './limits.js';
-import { withoutDeepParts } from './nesting.js';
-import { explainBadFrame, explainBadUpkeep, readFrame } from './read-frame.js';
+import { withoutDeepParts } from './json/nesting.js';
+import { explainBadFrame, explainBadUpkeep, readFrame } from './json/read-frame.js';
+import { skimmer } from './json/skim.js';
+import { changed, messageText, parsed, underId } from './json/splice.js';
 import { noteCall, type CallNote } from './records/records.js';
 import {
   declaredGone,
@@ -38,6 +41,13 @@ import {
 import type { App } from './seat.js';
 
 const FastCallFrame = compiled(CallFrame);
+const skimCall = skimmer<CallFrame>({
+  target: 'parse',
+  message: { jsonrpc: 'parse', id: 'parse', method: 'parse', params: 'payload', options: 'parse' },
+  deadline: 'parse',
+  timeoutMs: 'parse',
+  readOnly: 'parse',
+});
 
 /** A frame's target, and its message's id and method, lie within these. */
 const ENVELOPE_LEVELS = 2;
@@ -45,8 +55,13 @@ const ENVELOPE_LEVELS = 2;
 const FEW_CALLS = 16;
 
 /** Checks a frame from an agent, and puts it in line for the app that it names. */
-export function relayToApp(agent: AgentSession, text: string): void {
+export function relayToApp(agent: AgentSession, bytes: Buffer): void {
+  if (!agent.hears()) return;
   const { maxNesting } = agent.commons.limits;
+  const skimmed = skimCall(bytes, maxNesting);
+  if (matches(FastCallFrame, skimmed)) return route(agent, skimmed, bytes);
+
+  const text = bytes.toString();
   // Each level takes two characters, so a short frame needs no scan.
   const isTooDeep =
     text.length > 2 * maxNesting && withoutDeepParts(text, maxNesting) !== undefined;
@@ -54,7 +69,7 @@ export function relayToApp(agent: AgentSession, text: string): void {
   if (frame instanceof CohabitError) return agent.refuse('', null, frame);
   if (isTooDeep) return refuseUnread(agent, frame, tooDeep(maxNesting));
   if (matches(FastCallFrame, frame)) {
-    route(agent, frame, text);
+    route(agent, frame, bytes);
   } else if (matches(Upkeep, frame)) {
     agent.keepUp(frame);
   } else {
@@ -64,12 +79,12 @@ export function relayToApp(agent: AgentSession, text: string): void {
 }
 
 /** For a frame that another node has checked, and has found the app for. */
-export function relayFromNode(guest: AgentSession, call: NodeCall, text: string): void {
-  const frame = readFrame(text);
+export function relayFromNode(guest: AgentSession, call: NodeCall, bytes: Buffer): void {
+  const frame = skimCall(bytes, guest.commons.limits.maxNesting) ?? readFrame(bytes.toString());
   if (!matches(FastCallFrame, frame)) return;
-  const { message, target } = frame;
   const { appId, seat, deadline, needsRead } = call;
-  if (needsRead) message.options = { ...message.options, needsRead };
+  const { target } = frame;
+  const message = needsRead ? askingForRead(frame.message) : frame.message;
   const { listing } = guest.space.directory;
   const app = listing.get(appId);
   // If it has left and come back, later calls may have overtaken this one.
@@ -79,13 +94,13 @@ export function relayFromNode(guest: AgentSession, call: NodeCall, text: string)
       : target === appId && !app
         ? listing.whyMissing(guest, target)
         : leftBeforeCall({ id: appId, name: target });
-  route(guest, { ...frame, target: appId, deadline }, text, found);
+  route(guest, { ...frame, target: appId, deadline, message }, bytes, found);
 }
 
 function route(
   agent: AgentSession,
   frame: CallFrame,
-  text: string,
+  bytes: Buffer,
   given?: App | CohabitError,
 ): void {
   const { target, message } = frame;
@@ -101,7 +116,7 @@ function route(
   else {
     const found = given ?? agent.space.directory.listing.resolve(agent, target);
     refusal =
-      found instanceof CohabitError ? found : forward(agent, (app = found), frame, text, note);
+      found instanceof CohabitError ? found : forward(agent, (app = found), frame, bytes, note);
   }
   if (!refusal) return;
   agent.commons.records.call(note, app ?? echoed(target), refusal.reason);
@@ -113,10 +128,9 @@ function forward(
   agent: AgentSession,
   app: App,
   frame: CallFrame,
-  text: string,
+  bytes: Buffer,
   note: CallNote,
 ): CohabitError | void {
-  const { message } = frame;
   if (agent.splits?.isGoneFor(app)) {
     // After it has been told why.
     queueMicrotask(() => agent.retire());
@@ -124,32 +138,37 @@ function forward(
   }
   if (app.isOwn && app.socket?.pulse.isStalled) return unresponsive(app);
   if (app.isOwn && agent.space.directory.isInDoubt(app)) return unserved(app);
-  const overload = message.id !== undefined && overloadOf(agent, app, text.length);
+  const overload = frame.message.id !== undefined && overloadOf(agent, app, bytes.length);
   if (overload) return overload;
 
-  if (agent.noteCall(app)) message.options = { ...message.options, needsRead: true };
+  if (agent.noteCall(app)) frame.message = askingForRead(frame.message);
   if (frame.deadline !== undefined) frame.deadline = agent.clock.toOurs(frame.deadline);
-  if (!app.isOwn) return sendAway(agent, app, frame, text, note);
+  if (!app.isOwn) return sendAway(agent, app, frame, bytes, note);
 
+  const { message } = frame;
   const call =
-    message.id === undefined ? undefined : app.calls.open(agent, message.id, text.length, note);
-  if (call) message.id = call.wireId;
-  else agent.hasNotified = true;
+    message.id === undefined ? undefined : app.calls.open(agent, message.id, bytes.length, note);
+  if (!call) agent.hasNotified = true;
   if (agent.author.isAdmin) reportForcing(agent, message);
   app.line.join({
     caller: agent,
     call,
     note,
-    messageText: JSON.stringify(message),
+    messageText: messageText(call ? underId(message, call.wireId) : message),
     readOnly: agent.grant.readOnly || frame.readOnly || undefined,
     deadline: frame.deadline,
     timeoutMs: frame.timeoutMs,
   });
 }
 
+function askingForRead(message: JsonRpcCall): JsonRpcCall {
+  return changed(message, { options: { ...message.options, needsRead: true } });
+}
+
 /** Reaches the agent's own calls alone. */
 function forwardCancel(agent: AgentSession, frame: CallFrame): CohabitError | void {
-  const { id, params } = frame.message;
+  const { id } = frame.message;
+  const params = parsed(frame.message.params);
   if (id !== undefined || !matches(CancelParams, params)) {
     return new CohabitError(
       'invalid_request',

@@ -30,6 +30,9 @@ export class Space {
   /** By sessionId, with the guests from other nodes. */
   readonly agents = new Map<string, AgentSession>();
   readonly ownAgents = new Set<AgentSession>();
+  /** Its own agents that want to hear of the others. */
+  readonly #audience = new Set<AgentSession>();
+  readonly #sessionsById = new Map<string, Set<AgentSession>>();
   /** Those with a socket on this Bridge. The directory has all. */
   readonly apps = new Map<string, ConnectedApp>();
   readonly directory: AppDirectory;
@@ -45,15 +48,20 @@ export class Space {
   }
 
   addAgent(agent: AgentSession): void {
-    this.#tellOwnAgents({ type: 'agent_connected', ...agent.writer });
+    this.#tellAudience(agent.introduction);
     if (!agent.isGuest) this.#welcome(agent);
     this.agents.set(agent.sessionId, agent);
+    const namesakes = this.#sessionsById.get(agent.agentId) ?? new Set();
+    this.#sessionsById.set(agent.agentId, namesakes.add(agent));
   }
 
   removeAgent(agent: AgentSession, reason: string): void {
     const { writer, sessionId, wasExpelled, isGuest, isGivenUp } = agent;
     this.agents.delete(sessionId);
     this.ownAgents.delete(agent);
+    this.#audience.delete(agent);
+    const namesakes = this.#sessionsById.get(agent.agentId);
+    if (namesakes?.delete(agent) && namesakes.size === 0) this.#sessionsById.delete(agent.agentId);
     this.commons.records.unwatch(agent);
     const notice = { type: 'agent_disconnected', ...writer } as const;
     // Apps first: an agent that acts on this news must find the locks free.
@@ -61,7 +69,7 @@ export class Space {
     for (const call of agent.calls) call.caller = undefined;
     for (const call of agent.awayCalls) call.app.neighbour.calls.forget(call);
     if (!isGuest) this.tellNodes({ type: 'agent_left', sessionId, reason, wasExpelled });
-    this.#tellOwnAgents(notice);
+    this.#tellAudience(JSON.stringify(notice satisfies BridgeToAgent));
 
     const event = { ...notice, space: this.name, reason };
     if (isGivenUp) this.commons.records.event(event, 'here');
@@ -118,6 +126,7 @@ export class Space {
     const agents = [...this.ownAgents];
     // They need not hear of each other's leaving.
     this.ownAgents.clear();
+    this.#audience.clear();
     // Agents first, so that the apps still hear that they left, and free their locks.
     for (const peer of [...agents, ...apps.flatMap((app) => app.sockets)]) {
       peer.end(CLOSE_GOING_AWAY, 'The Bridge is shutting down.');
@@ -138,7 +147,7 @@ export class Space {
   }
 
   sessionsOf(agentId: string): AgentSession[] {
-    return [...this.agents.values()].filter((agent) => agent.agentId === agentId);
+    return [...(this.#sessionsById.get(agentId) ?? [])];
   }
 
   /** Without apps that local mode admitted, whose names prove nothing. */
@@ -154,18 +163,18 @@ export class Space {
 
   #welcome(agent: AgentSession): void {
     const { listing } = this.directory;
-    for (const other of this.agents.values())
-      agent.send({ type: 'agent_connected', ...other.writer });
+    for (const other of agent.ignoresAgents ? [] : this.agents.values())
+      agent.sendText(other.introduction);
     for (const app of listing.seenBy(agent)) listing.introduce(app, agent);
     agent.send({ type: 'presence_complete' });
     this.ownAgents.add(agent);
+    if (!agent.ignoresAgents) this.#audience.add(agent);
     this.countConnection(1);
     this.tellNodes(agent.news());
     this.commons.records.event({ type: 'agent_connected', space: this.name, ...agent.writer });
   }
 
-  #tellOwnAgents(frame: BridgeToAgent): void {
-    const text = JSON.stringify(frame);
-    for (const agent of this.ownAgents) agent.sendText(text);
+  #tellAudience(text: string): void {
+    for (const agent of this.#audience) agent.sendText(text);
   }
 }

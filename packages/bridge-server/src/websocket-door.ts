@@ -1,14 +1,18 @@
 import type { IncomingMessage } from 'node:http';
 import type { Duplex } from 'node:stream';
-import { WebSocketServer, type WebSocket } from 'ws';
+import { WebSocketServer, type Server, type WebSocket } from 'ws';
+import { GatheringSocket } from './gathering-socket.js';
 import type { Handshakes } from './handshakes.js';
+import { queryOf } from './identity/admission.js';
 import { Refusal } from './identity/grant.js';
+import type { JsonText } from './json/splice.js';
 import type { Peer } from './peer.js';
 import type { PeerSocket } from './peer-socket.js';
 import { failedOnFrame } from './refusals.js';
 
 const CLOSE_BUG = 1011;
 const CLOSE_TIMEOUT_MS = 1000;
+const MAX_BATCH_BYTES = 64 * 1024;
 const MAX_CLOSE_REASON_BYTES = 123;
 /** Past this, frames wait in the Bridge. */
 const BACKED_UP_BYTES = 256 * 1024;
@@ -19,7 +23,8 @@ const BYTES_PER_TURN = 1024 * 1024;
 /** The Bridge's side of one socket. */
 export interface Listener {
   peer: Pick<Peer<never>, 'pulse' | 'ponged' | 'drained' | 'end' | 'space' | 'commons' | 'synced'>;
-  onText(text: string): void;
+  /** The bytes are valid UTF-8. */
+  onMessage(bytes: Buffer): void;
 }
 
 /** Says why a request is refused, or gives the function that takes over its socket. */
@@ -27,17 +32,19 @@ export type Decide = (
   request: IncomingMessage,
 ) => Promise<Refusal | ((socket: PeerSocket) => Listener | undefined)>;
 
-/** Turns upgrade requests into sockets. Only it knows `ws`. */
+/** Turns upgrade requests into sockets. Only it and its sockets know `ws`. */
 export class WebSocketDoor {
-  readonly #admitted: WebSocketServer;
+  readonly #admitted: Server<typeof GatheringSocket>;
   /** A refused peer is upgraded only to be told why, so it may make us buffer nothing. */
   readonly #refused = webSocketServer(1);
   readonly #decide: Decide;
   readonly #handshakes: Handshakes;
+  readonly #maxBatchBytes: number;
 
   constructor(decide: Decide, handshakes: Handshakes, maxFrameBytes: number) {
     this.#decide = decide;
     this.#handshakes = handshakes;
+    this.#maxBatchBytes = Math.min(MAX_BATCH_BYTES, maxFrameBytes);
     this.#admitted = webSocketServer(maxFrameBytes);
   }
 
@@ -50,6 +57,7 @@ export class WebSocketDoor {
     let listener: Listener | undefined;
     stream.cork();
     server.handleUpgrade(request, stream, head, (socket) => {
+      if (queryOf(request).batches === 'true') socket.maxBatchBytes = this.#maxBatchBytes;
       const peerSocket = adapt(socket, stream);
       socket.on('error', ({ message }) => listener?.peer.end(1000, message));
       if (decision instanceof Refusal) return peerSocket.close(decision.code, decision.message);
@@ -57,6 +65,7 @@ export class WebSocketDoor {
       if (!listener) return;
       this.#handshakes.admit(stream);
       serve(socket, stream, listener);
+      socket.flush();
     });
     // By the time that a peer knows it is connected, every node knows it too.
     if (listener?.peer.commons.cluster) await listener.peer.synced();
@@ -70,7 +79,7 @@ export class WebSocketDoor {
   }
 }
 
-function serve(socket: WebSocket, stream: Duplex, listener: Listener): void {
+function serve(socket: GatheringSocket, stream: Duplex, listener: Listener): void {
   const { peer } = listener;
   const { turns } = peer.space;
   const resume = (): void => socket.resume();
@@ -93,11 +102,13 @@ function serve(socket: WebSocket, stream: Duplex, listener: Listener): void {
     lastPing = undefined;
   };
   stream.on('drain', () => (pong(), peer.drained()));
-  socket.on('message', (data: Buffer) => {
-    frames++;
+  socket.on('message', (data: Buffer, isBinary) => {
     const startedAt = data.length > BYTES_PER_TURN && performance.now();
     try {
-      listener.onText(data.toString());
+      // `ws` checks only text, and a bad byte that went on would end its receiver's connection.
+      const messages = socket.messagesIn(isBinary ? Buffer.from(data.toString()) : data);
+      frames += messages.length;
+      for (const message of messages) listener.onMessage(message);
       if (!startedAt) return;
       turns.noteFrame(performance.now() - startedAt);
       bytes = BYTES_PER_TURN;
@@ -120,26 +131,22 @@ function holdGoodbye(socket: WebSocket, stream: Duplex, peer: Listener['peer']):
   );
 }
 
-function webSocketServer(maxPayload: number): WebSocketServer {
+function webSocketServer(maxPayload: number): Server<typeof GatheringSocket> {
   const options = { noServer: true, maxPayload, autoPong: false, closeTimeout: CLOSE_TIMEOUT_MS };
-  return new WebSocketServer(options);
+  return new WebSocketServer({ ...options, WebSocket: GatheringSocket });
 }
 
 function isBackedUp(stream: Duplex): boolean {
   return stream.writableLength > BACKED_UP_BYTES && stream.writableNeedDrain;
 }
 
-function adapt(socket: WebSocket, stream: Duplex): PeerSocket {
-  const uncork = (): void => stream.uncork();
+function adapt(socket: GatheringSocket, stream: Duplex): PeerSocket {
+  socket.stream = stream;
+  const send = (text: JsonText): void => socket.gather(text);
   return {
-    send(text) {
-      // One system call for all that a packet of calls gives rise to.
-      if (stream.writableCorked === 0) {
-        stream.cork();
-        process.nextTick(uncork);
-      }
-      socket.send(text);
-    },
+    send,
+    sendSpliced: send,
+    maxBatchBytes: socket.maxBatchBytes,
     close(code, reason) {
       const { read } = new TextEncoder().encodeInto(reason, new Uint8Array(MAX_CLOSE_REASON_BYTES));
       socket.close(code, reason.slice(0, read));

@@ -1,6 +1,5 @@
-import * as z from 'zod/mini';
-import { AgentMessage } from './app-frames.js';
-import { Writer, type CallContext } from './writer.js';
+import type { AgentMessage } from './app-frames.js';
+import type { CallContext } from './writer.js';
 
 export type JsonObject = Record<string, unknown>;
 
@@ -22,14 +21,16 @@ export function parseAgentEnvelope(frame: unknown): AgentEnvelope {
   if (!isJsonObject(frame)) return { jsonrpc: null, context: null };
 
   const { type, message, agentId, sessionId }: { [Field in keyof AgentMessage]?: unknown } = frame;
-  if (!z.validate(AgentMessage.shape.type, type)) return { jsonrpc: frame, context: null };
+  if (type !== ('agent_message' satisfies AgentMessage['type']))
+    return { jsonrpc: frame, context: null };
   return {
     jsonrpc: isJsonObject(message) ? message : null,
-    context: {
-      agentId: z.validate(Writer.shape.agentId, agentId) ? agentId : null,
-      sessionId: z.validate(Writer.shape.sessionId, sessionId) ? sessionId : null,
-    },
+    context: { agentId: idOf(agentId), sessionId: idOf(sessionId) },
   };
+}
+
+function idOf(value: unknown): string | null {
+  return typeof value === 'string' && value !== '' ? value : null;
 }
 
 export type CallTerms = Pick<

@@ -12,6 +12,9 @@ export const CLOSE_FULL = 1013;
 /** The peer stopped answering or reading. It may dial again. */
 export const CLOSE_DROPPED = 4000;
 
+/** Between the messages of a batch. No JSON text can hold it. */
+export const BATCH_SEPARATOR = '\x1e';
+
 /** Entries of `bridge_info.features`. */
 export const FEATURES = {
   stamps: 'agent-message-sidecar',
@@ -37,6 +40,10 @@ export const DialQuery = z.partial(
     enforcesReadOnly: z.string(),
     /** A peer sends `true` to promise that it answers `heartbeat` frames. */
     answersHeartbeats: z.string(),
+    /** A peer sends `true` to promise that it splits each frame at `BATCH_SEPARATOR`. */
+    batches: z.string(),
+    /** An agent sends `true` to hear nothing of other agents' coming and going. */
+    ignoresAgents: z.string(),
   }),
 );
 export type DialQuery = z.infer<typeof DialQuery>;
@@ -49,6 +56,8 @@ export const BridgeInfo = frame('bridge_info', {
   features: z.array(z.string()),
   ...z.partial(Writer).shape,
   maxFrameBytes: z.optional(z.number()),
+  /** For a peer that takes batches: it may send them too, up to this size. */
+  maxBatchBytes: z.optional(z.number()),
   /** For a peer that answers heartbeats. Either side may give up on the other after so many. */
   heartbeat: z.optional(
     z.object({ everyMs: z.number().check(z.positive()), maxMissed: z.number() }),

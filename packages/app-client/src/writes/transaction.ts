@@ -62,7 +62,7 @@ export class Transaction {
     const hold = this.#hold;
     const { context, call } = this.#request;
     let target: Target | undefined;
-    let result: unknown;
+    const outcome: Outcome = { result: undefined };
 
     call.throwIfAborted();
     const locking = hold.lock(() => (target = targetOf(name, method.target, params)));
@@ -72,7 +72,7 @@ export class Transaction {
     // The word may be a node's id, and a lock on the whole app ends with its write.
     const mayMeanNode = target === 'all' && method.target !== 'all' && mentionsAll(sent);
     const creates = (returned: unknown): Target => {
-      result = returned;
+      outcome.result = returned;
       const made = method.creates ? method.creates(returned) : 'all';
       return typeof made === 'string' ? [made] : (made ?? []);
     };
@@ -87,16 +87,16 @@ export class Transaction {
     const run = (): unknown => ((call.hasStarted = true), method.run(params, context, call));
     const runWith = (putBack: unknown): unknown => {
       if (typeof putBack !== 'function') throw new TypeError(NO_UNDO_FUNCTION);
-      step.undo = (mayGoOn): unknown => putBack(result, fenceOf(name, mayGoOn));
+      step.undo = undoOf(name, putBack, outcome);
       return run();
     };
-    result = await edit.run(() => {
+    outcome.result = await edit.run(() => {
       if (!method.prepareUndo) return run();
       const prepared = method.prepareUndo(params, context);
       if (typeof prepared === 'function') return runWith(prepared);
       return Promise.resolve(prepared).then((putBack) => (call.assertHeld(), runWith(putBack)));
     });
-    return result;
+    return outcome.result;
   }
 
   /** Newest first, the failing step too. Gives the steps that may still be in effect. */
@@ -122,6 +122,15 @@ export class Transaction {
       (thrown: unknown) => `its undo failed: ${messageOf(thrown)}`,
     );
   }
+}
+
+interface Outcome {
+  result: unknown;
+}
+
+/** Made here, since a closure of `#perform` would keep the whole call alive for as long as its step. */
+function undoOf(name: string, putBack: Function, outcome: Outcome): Step['undo'] {
+  return (mayGoOn): unknown => putBack(outcome.result, fenceOf(name, mayGoOn));
 }
 
 function fenceOf(name: string, mayGoOn: () => boolean): UndoFence {

@@ -17,6 +17,7 @@ import {
   type SanctionChange,
 } from '@cohabit/envelope-protocol';
 import type { AgentSession } from '../agent-session.js';
+import { parsed } from '../json/splice.js';
 import { enforce } from './enforce.js';
 
 const MAX_LISTED = 1000;
@@ -77,10 +78,11 @@ export const ACTIONS: Actions = {
 };
 
 /** The app carries this out, and only the params say whom it concerns. */
-export function reportForcing(admin: AgentSession, { method, params }: JsonRpcCall): void {
-  if (method !== FORCE_RELEASE || admin.grant.readOnly || !matches(ForceReleaseParams, params))
-    return;
-  report(admin, 'force_release', excerpt(params.agentId, MAX_NAME_LENGTH));
+export function reportForcing(admin: AgentSession, message: JsonRpcCall): void {
+  if (message.method !== FORCE_RELEASE || admin.grant.readOnly) return;
+  const params = parsed(message.params);
+  if (matches(ForceReleaseParams, params))
+    report(admin, 'force_release', excerpt(params.agentId, MAX_NAME_LENGTH));
 }
 
 function status({ space, commons }: AgentSession): BridgeStatus {

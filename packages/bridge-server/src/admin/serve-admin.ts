@@ -9,6 +9,7 @@ import {
   type CallFrame,
 } from '@cohabit/envelope-protocol';
 import type { AgentSession } from '../agent-session.js';
+import { parsed } from '../json/splice.js';
 import { ACTIONS } from './actions.js';
 
 /** Answers a call to the Bridge itself, as an app would. Gives the error that refuses it. */
@@ -31,7 +32,7 @@ export function serveAdmin(
     return forbidden('This call is read-only, which allows only status and watch.');
 
   const schema = ADMIN_METHODS[method].params;
-  const checked = schema.safeParse(params);
+  const checked = schema.safeParse(parsed(params));
   if (!checked.success) {
     const keys = Object.keys(schema.shape).map((key) => `"${key}":"…"`);
     return new CohabitError('invalid_params', `${method} takes the params {${keys.join(',')}}.`);

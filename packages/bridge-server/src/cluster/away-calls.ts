@@ -30,7 +30,7 @@ export function sendAway(
   caller: AgentSession,
   app: RemoteApp,
   frame: CallFrame,
-  text: string,
+  bytes: Buffer,
   note: CallNote,
 ): CohabitError | void {
   const { neighbour } = app;
@@ -47,7 +47,7 @@ export function sendAway(
   const { sessionId } = caller;
   neighbour.tell(
     { type: 'call', sessionId, appId: app.id, seat: app.facts.dialledAt, deadline, needsRead },
-    text,
+    bytes.toString(),
   );
 }
 

@@ -1,5 +1,6 @@
 import { CLOSE_DROPPED, type AgentNews, type RequestId } from '@cohabit/envelope-protocol';
 import { AgentSession } from '../agent-session.js';
+import type { JsonText } from '../json/splice.js';
 import type { PeerSocket } from '../peer-socket.js';
 import { answerDropped } from '../refusals.js';
 import type { Neighbour } from './neighbour.js';
@@ -40,12 +41,12 @@ export class Guest extends AgentSession {
   }
 
   /** Progress and events, which may be dropped. */
-  override sendText(text: string): void {
+  override sendText(text: JsonText): void {
     const neighbour = this.#neighbour;
     if (neighbour.hasRoom) neighbour.tell({ type: 'to_agent', sessionId: this.sessionId }, text);
   }
 
-  override answer(appId: string, id: RequestId | null, text: string): void {
+  override answer(appId: string, id: RequestId | null, text: JsonText): void {
     if (id === null) return this.sendText(text);
     const neighbour = this.#neighbour;
     if (text.length > SHORT_ANSWER_LENGTH && !neighbour.hasRoom)

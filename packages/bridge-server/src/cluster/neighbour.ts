@@ -1,5 +1,6 @@
 import { type AgentNews, type NodeMessage } from '@cohabit/envelope-protocol';
 import type { ConnectedApp } from '../connected-app.js';
+import type { JsonText } from '../json/splice.js';
 import { relayStray } from '../relay-to-agents.js';
 import { relayFromNode } from '../relay-to-app.js';
 import type { Space } from '../space.js';
@@ -36,8 +37,8 @@ export class Neighbour {
     return this.#guests.size > 0;
   }
 
-  tell(message: NodeMessage, body?: string): void {
-    this.link.send(this.space.name, message, body);
+  tell(message: NodeMessage, body?: JsonText): void {
+    this.link.send(this.space.name, message, body?.toString());
   }
 
   /** Tells it who is here. From now on it hears of each change. */
@@ -62,7 +63,7 @@ export class Neighbour {
       case 'call': {
         const guest = this.#guests.get(message.sessionId);
         // One that was expelled here still has calls on their way.
-        return guest?.hears() ? relayFromNode(guest, message, body) : undefined;
+        return guest?.hears() ? relayFromNode(guest, message, Buffer.from(body)) : undefined;
       }
       case 'answer':
         return this.calls.answer(message, body);

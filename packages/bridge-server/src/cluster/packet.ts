@@ -1,5 +1,5 @@
 import { compiled, matches, PacketHead } from '@cohabit/envelope-protocol';
-import { readFrame } from '../read-frame.js';
+import { readFrame } from '../json/read-frame.js';
 
 export const NEWLINE = 0x0a;
 /** No head is longer. */

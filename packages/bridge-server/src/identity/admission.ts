@@ -21,14 +21,17 @@ export type Admitted =
   | { as: 'agent'; grant: Grant; dial: Dial }
   | { as: 'app'; grant: Grant; dial: AppDial };
 
+export function queryOf({ url = '' }: IncomingMessage): DialQuery {
+  return DialQuery.parse(Object.fromEntries(new URLSearchParams(/\?(.*)/.exec(url)?.[1])));
+}
+
 /** Decides from an upgrade request who is dialling. Rejects with a `Refusal`. */
 export async function admit(
   request: IncomingMessage,
   authenticator: Authenticator,
   localMode: LocalMode | undefined,
 ): Promise<Admitted> {
-  const search = new URLSearchParams(/\?(.*)/.exec(request.url ?? '')?.[1]);
-  const query = DialQuery.parse(Object.fromEntries(search));
+  const query = queryOf(request);
   const token =
     bearerOf(request.headers.authorization) ?? (bareToken(query.token ?? '') || undefined);
   const answersHeartbeats = query.answersHeartbeats === 'true';
@@ -43,7 +46,8 @@ export async function admit(
     }
     if (grant.role === 'app')
       throw new Refusal('This is an app token. Mint one with the role "agent".', { grant });
-    return { as: 'agent', grant, dial: { answersHeartbeats } };
+    const ignoresAgents = query.ignoresAgents === 'true';
+    return { as: 'agent', grant, dial: { answersHeartbeats, ignoresAgents } };
   }
   if (role !== 'app')
     throw new Refusal('Unknown role. Dial with role=agent, or with no role as an app.');

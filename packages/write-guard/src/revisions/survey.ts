@@ -1,9 +1,15 @@
+import type { LastPlace } from '../tree/last-places.js';
 import { isPath, type Located, type Place, type Region } from '../tree/region.js';
 import { nameOf } from '../tree/spelling.js';
 import { Unresolvable } from '../tree/tree.js';
 import { callbackFailed, type TreeView } from '../tree/tree-view.js';
 
 interface Known {
+  readonly id: string;
+  /** Undefined for a flat id. */
+  readonly lastPlace: LastPlace | undefined;
+  /** The last descent that came by. A set of all that one has seen would cost more than the descent. */
+  descent: number;
   version: unknown;
   /** Undefined once it is gone. */
   parent: Place | undefined;
@@ -33,6 +39,7 @@ export class Survey {
   readonly #known = new Map<string, Known>();
   readonly #onMove: () => void;
   #areRootsListed = false;
+  #descents = 0;
 
   constructor(view: TreeView, onMove: () => void) {
     this.#view = view;
@@ -63,11 +70,15 @@ export class Survey {
 
   /** Looks at the region and its ancestors. `listsChildren` finds nodes that are not yet known. */
   compare(region: Located, listsChildren: boolean, report: Report): void {
-    const { place, scope, path } = region;
+    const { place, scope, path, isLive } = region;
     if (!this.#follows(place)) return;
-    for (const id of path.toReversed()) if (id !== null) this.#look(id, id !== place, report);
+    for (let level = path.length - 2; level >= 0; level--) {
+      const id = path[level] ?? '';
+      const parent = isLive ? path[level + 1] : this.#view.liveParentOf(id);
+      this.#look(id, this.#known.get(id), parent, level > 0, report);
+    }
     if (scope !== 'subtree') return;
-    if (place !== null) return this.#descend(new Set<string>().add(place), listsChildren, report);
+    if (place !== null) return this.#descend([place], listsChildren, report);
 
     const roots = listsChildren ? this.#view.liveRoots() : undefined;
     const tops = new Set(roots);
@@ -129,29 +140,43 @@ export class Survey {
     return (this.hasVersions || !!this.#view.tree.parentOf) && (place === null || !isPath(place));
   }
 
-  #descend(queue: Set<string>, listsChildren: boolean, report: Report): void {
+  #descend(tops: Iterable<string>, listsChildren: boolean, report: Report): void {
     const view = this.#view;
-    for (const id of queue) {
-      const known = this.#known.get(id);
+    const descent = ++this.#descents;
+    const queue: (Known | string)[] = [];
+    let strangers: Set<string> | undefined;
+    const isQueued = (id: string, known?: Known): boolean =>
+      known?.descent === descent || !!strangers?.has(id);
+    const enqueue = (id: string, known: Known | undefined): void => {
+      if (known) known.descent = descent;
+      else (strangers ??= new Set()).add(id);
+      queue.push(known ?? id);
+    };
+    for (const id of tops) enqueue(id, this.#known.get(id));
+
+    for (const next of queue) {
+      const id = typeof next === 'string' ? next : next.id;
+      const known = typeof next === 'string' ? this.#known.get(id) : next;
       const isLive = known?.parent !== undefined;
       const children = listsChildren && isLive ? view.liveChildrenOf(id) : undefined;
       let listed = 0;
       for (const child of children ?? NOTHING) {
-        if (queue.has(child) || view.liveParentOf(child) !== id) continue;
-        this.#look(child, false, report);
-        queue.add(child);
+        const before = this.#known.get(child);
+        if (isQueued(child, before) || view.liveParentOf(child) !== id) continue;
+        enqueue(child, this.#look(child, before, id, false, report));
         listed++;
       }
       if (known && children) known.isListed = true;
       // The rest have left, been deleted, or cannot be listed.
-      if (view.lastPlaces.childCountOf(id) <= listed) continue;
+      if (((known?.lastPlace ?? view.lastPlaces.of(id))?.children?.size ?? 0) <= listed) continue;
       for (const { id: child } of Array.from(view.lastPlaces.childrenOf(id) ?? [])) {
-        if (queue.has(child)) continue;
-        const hasStayed = view.parentOf(child) === id;
-        if (hasStayed) queue.add(child);
-        if (!this.#known.has(child)) continue;
-        if (hasStayed) this.#look(child, false, report);
-        else this.#lookWherever(child, report);
+        const before = this.#known.get(child);
+        if (isQueued(child, before)) continue;
+        const parent = view.liveParentOf(child);
+        const hasStayed = (parent === undefined ? view.parentOf(child) : parent) === id;
+        if (hasStayed) enqueue(child, before);
+        if (before && hasStayed) this.#look(child, before, parent, false, report);
+        else if (before) this.#lookWherever(child, report);
       }
     }
   }
@@ -160,31 +185,42 @@ export class Survey {
   #lookWherever(id: string, report: Report): void {
     const { path } = this.#view.locate({ place: id, scope: 'only' });
     this.#view.pin(id, path);
-    this.#look(id, false, report);
+    this.#look(id, this.#known.get(id), this.#view.liveParentOf(id), false, report);
     this.#view.unpin(id);
   }
 
-  #look(id: string, isAbove: boolean, report: Report): void {
-    const view = this.#view;
-    const parent = view.liveParentOf(id);
+  /** `parent` is where the tree has it now. Gives what is known of it from now on. */
+  #look(
+    id: string,
+    before: Known | undefined,
+    parent: Place | undefined,
+    isAbove: boolean,
+    report: Report,
+  ): Known | undefined {
+    if (!before && parent === undefined) return undefined;
     const version = parent === undefined ? undefined : this.#versionOf(id);
-    let known = this.#known.get(id);
-    if (!known && parent === undefined) return;
-    if (parent !== undefined) view.put(id, parent);
-    if (!known) {
-      const isNew = parent ? !!this.#known.get(parent)?.isListed : this.#areRootsListed;
-      this.#known.set(id, (known = { version, parent, isListed: false, isNew }));
-      view.pin(id);
-    }
+    const isInPlace = before && (before.lastPlace?.parent?.id ?? null) === parent;
+    if (parent !== undefined && !isInPlace) this.#view.put(id, parent);
+    const known = before ?? this.#meet(id, parent, version);
     const isSame = known.parent === parent && Object.is(known.version, version);
-    if (isSame && !known.isNew) return;
+    if (isSame && !known.isNew) return known;
 
     const kind = isSame ? 'added' : kindOf(known.parent, parent);
     const scope = kind === 'edited' && !known.isNew ? 'only' : 'subtree';
     const formerParent = kind === 'moved' ? known.parent : undefined;
-    if (!report({ place: id, scope, kind, formerParent, isAbove })) return;
+    if (!report({ place: id, scope, kind, formerParent, isAbove })) return known;
     Object.assign(known, { version, parent, isNew: false });
     if (kind === 'moved') this.#onMove();
+    return known;
+  }
+
+  #meet(id: string, parent: Place | undefined, version: unknown): Known {
+    const isNew = parent ? !!this.#known.get(parent)?.isListed : this.#areRootsListed;
+    this.#view.pin(id);
+    const lastPlace = this.#view.lastPlaces.of(id);
+    const known = { id, lastPlace, descent: 0, version, parent, isListed: false, isNew };
+    this.#known.set(id, known);
+    return known;
   }
 
   #versionOf(id: string): unknown {

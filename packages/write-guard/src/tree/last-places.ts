@@ -1,7 +1,13 @@
 import { ChurnMap } from './churn-map.js';
 import type { Place } from './region.js';
 
-interface Entry {
+/** It stays up to date for as long as its node is pinned. */
+export interface LastPlace {
+  readonly parent: { readonly id: string } | null;
+  readonly children: { readonly size: number } | undefined;
+}
+
+interface Entry extends LastPlace {
   readonly id: string;
   parent: Entry | null;
   children: ChurnMap<string, Entry> | undefined;
@@ -26,8 +32,8 @@ export class LastPlaces {
     return entry && (entry.parent?.id ?? null);
   }
 
-  childCountOf(id: string): number {
-    return this.#entries.get(id)?.children?.size ?? 0;
+  of(id: string): LastPlace | undefined {
+    return this.#entries.get(id);
   }
 
   childrenOf(id: string): Iterable<{ id: string }> | undefined {

@@ -11,6 +11,8 @@ export interface Region {
 export interface Located extends Region {
   /** From its place up to the whole app. */
   readonly path: readonly Place[];
+  /** Whether the tree itself gave every step of `path`, so that it need not be asked again. */
+  readonly isLive?: boolean;
 }
 
 export const WHOLE_APP: Located = { place: null, scope: 'subtree', path: [null] };

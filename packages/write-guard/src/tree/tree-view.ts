@@ -14,6 +14,8 @@ export class TreeView {
   readonly tree: Tree;
   readonly lastPlaces = new LastPlaces();
   #isStrict = false;
+  /** How often a last place has stood in for the tree's answer. */
+  #guesses = 0;
 
   constructor(tree: Tree) {
     this.tree = tree;
@@ -38,15 +40,18 @@ export class TreeView {
       );
     });
     const top = path.at(-1);
-    if (top === null) return { place, scope, path };
+    if (top === null) return { place, scope, path, isLive: false };
     throw new Unresolvable(
       `The app's tree has a cycle through ${nameOf(top ?? null)}, so nothing in or under it can be written. Report this to the app's developer.`,
     );
   }
 
   locate({ place, scope }: Region): Located {
+    const guessesBefore = this.#guesses;
     const path = this.#pathOf(place, this.parentOf);
-    return { place, scope, path: path.at(-1) === null ? path : [...new Set(path), null] };
+    if (path.at(-1) !== null)
+      return { place, scope, path: [...new Set(path), null], isLive: false };
+    return { place, scope, path, isLive: this.#guesses === guessesBefore };
   }
 
   /** Lets a `childrenOf` that throws refuse what `look` is deciding. */
@@ -61,7 +66,9 @@ export class TreeView {
 
   readonly parentOf = (id: string): Place => {
     const parent = this.liveParentOf(id);
-    return parent === undefined ? (this.lastPlaces.parentOf(id) ?? null) : parent;
+    if (parent !== undefined) return parent;
+    this.#guesses++;
+    return this.lastPlaces.parentOf(id) ?? null;
   };
 
   /** Undefined for a node that is gone. */
