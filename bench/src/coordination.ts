@@ -5,10 +5,11 @@ import { duration, printRow, startTable } from './table.js';
 const ada = { agentId: 'ada', sessionId: '1' };
 
 /** One list of cards, with every tree callback and an undo. */
-function listApp(size: number): AppClient {
+export function listApp(size: number, url?: string): AppClient {
   const cards = new Map(Array.from({ length: size }, (_, n) => [String(n), { value: 0 }]));
   const app = new AppClient({
     name: 'list',
+    url,
     tree: {
       parentOf: (id) => (id === 'list' ? null : cards.has(id) ? 'list' : undefined),
       childrenOf: (id) => (id === 'list' ? cards.keys() : []),
@@ -27,14 +28,15 @@ function listApp(size: number): AppClient {
   return app;
 }
 
+export function settingAll(size: number): { method: string; params: object }[] {
+  return Array.from({ length: size }, (_, n) => ({ method: 'set', params: { id: String(n) } }));
+}
+
 function worksOf(size: number): Record<string, () => Promise<unknown>> {
   const app = listApp(size);
   const call = (method: string, params = {}, writer: Writer = ada): Promise<unknown> =>
     app.handleRequest(method, params, writer, { waitMs: 60_000 });
-  const calls = Array.from({ length: size }, (_, n) => ({
-    method: 'set',
-    params: { id: String(n) },
-  }));
+  const calls = settingAll(size);
   const waiters = Array.from({ length: Math.min(size, 1000) }, (_, n) => ({
     agentId: 'waiter',
     sessionId: String(n),

@@ -1,15 +1,14 @@
-import { execFile, spawn } from 'node:child_process';
+import { spawn } from 'node:child_process';
 import { fileURLToPath } from 'node:url';
-import { promisify } from 'node:util';
 import { createInterface } from 'node:readline';
 import { AgentClient } from '@cohabit/agent-client';
 import { findChromium, launchChromium, NO_CHROMIUM, stop } from '@cohabit/e2e';
+import { benchLaunches } from './launches.js';
 import { benchMcp } from './mcp/tools.js';
 import { benchSmoothness } from './smoothness.js';
 import { printTiming, startTimings } from './timing.js';
 
 const fromRoot = (path: string): string => fileURLToPath(new URL(`../../${path}`, import.meta.url));
-const node = (...args: string[]): Promise<unknown> => promisify(execFile)(process.execPath, args);
 const rename = { id: 'card-1', title: 'A new title' };
 
 /** What a user of the board example waits for, from a shell and with the app in a page. */
@@ -21,17 +20,7 @@ export async function benchInterfaces(): Promise<void> {
       url = /http:\S+/.exec(line)?.[0] ?? '';
       if (url) break;
     }
-    const cohabit = fromRoot('packages/cli/bin/cohabit.js');
-    startTimings('The command and the page');
-    await printTiming('Node starting, for scale', () => node('-e', ''));
-    await printTiming('`cohabit token`', () => node(cohabit, 'token', 'ada'));
-    await printTiming('`cohabit call`', () =>
-      node(cohabit, 'call', 'board', 'rename_card', JSON.stringify(rename), '--url', url),
-    );
-    await printTiming('`cohabit revoke`', () => node(cohabit, 'revoke', 'nobody', '--url', url));
-    await printTiming('`cohabit console --json`', () =>
-      node(cohabit, 'console', '--json', '--url', url),
-    );
+    await benchLaunches(url);
     if (findChromium()) await benchPage(url);
     else console.warn(`SKIPPED: the page. ${NO_CHROMIUM}`);
   } finally {
@@ -49,8 +38,9 @@ async function benchPage(url: string): Promise<void> {
     await page.getByText('Open to agents').waitFor();
     const inPage = agent.apps().find(({ id }) => id !== inNode?.id);
     const call = (): Promise<unknown> => agent.call(inPage?.id ?? '', 'rename_card', rename);
-    await printTiming('A write to the board in Chromium, 1 at a time', call);
-    await printTiming('The same, 64 in flight', call, 64);
+    startTimings('The board example');
+    await printTiming('Writes to the board in Chromium, 64 in flight', call, 64);
+    await printTiming('One at a time', call);
     await benchMcp(url, inPage?.id ?? '');
     await page.close();
     await benchSmoothness(browser, url);

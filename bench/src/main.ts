@@ -1,6 +1,7 @@
 import { parseArgs } from 'node:util';
 import { fetchNeo, NEO_VERSION } from '@cohabit/e2e';
 import { benchCoordination } from './coordination.js';
+import { benchCoordinationBySocket } from './coordination-by-socket.js';
 import { benchCrowd } from './crowd.js';
 import { benchFlatness } from './flatness.js';
 import { benchGuard } from './guard.js';
@@ -20,7 +21,7 @@ const PARTS = new Map<string, (() => Promise<void>)[]>([
   ['relays', [() => benchRelays(values.plot)]],
   ['stacks', [benchStacks]],
   ['mcp', [benchMcpIntoPage]],
-  ['crowd', [benchCrowd]],
+  ['crowd', [benchCrowd, benchCoordinationBySocket]],
   ['records', [benchWatching]],
   ['locks', [benchGuard, benchFlatness, benchCoordination]],
   ['interfaces', [benchInterfaces]],

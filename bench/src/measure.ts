@@ -1,3 +1,5 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+
 const ROUNDS = 5;
 const ROUND_MS = 500;
 
@@ -16,6 +18,7 @@ export function quantile(values: readonly number[], share: number): number {
 export async function timeCalls(
   callers: readonly (() => unknown)[],
   roundMs: number = ROUND_MS,
+  quietMs = 0,
 ): Promise<Timing> {
   const latencies: number[] = [];
   const start = performance.now();
@@ -25,7 +28,7 @@ export async function timeCalls(
         await call();
         const answered = performance.now();
         latencies.push(answered - sent);
-        sent = answered;
+        sent = quietMs > 0 ? await sleep(quietMs).then(() => performance.now()) : answered;
       }
     }),
   );

@@ -9,12 +9,15 @@ import { duration, figure, printRow, ratio, startTable } from '../table.js';
 import { call, connectClient, EMPTY_SERVER, join, stdio } from './client.js';
 import { openLocalRelay, RELAY_VERSION } from './local-relay.js';
 
+const WARM_UP_MS = 5000;
+
 const shape = { branches: 100, depth: 1 };
 const [id] = leavesOf(shape);
 
 const WORKS = [
-  { name: 'One at a time', title: 'A new title', inFlight: 1 },
   { name: '16 in flight', title: 'A new title', inFlight: 16 },
+  { name: 'One at a time', title: 'A new title', inFlight: 1 },
+  { name: 'After 20 ms of quiet', title: 'A new title', inFlight: 1, quietMs: 20 },
   { name: '100 kB of params', title: 'A new title. '.repeat(7700), inFlight: 1 },
 ];
 
@@ -44,7 +47,7 @@ export async function benchMcpIntoPage(): Promise<void> {
     'p99',
     'Its p50 over ours',
   ]);
-  for (const { name, title, inFlight } of WORKS) {
+  for (const { name, title, inFlight, quietMs } of WORKS) {
     const params = { id, properties: { title } };
     const plays = sides.map(
       ([, send]) =>
@@ -52,9 +55,10 @@ export async function benchMcpIntoPage(): Promise<void> {
           timeCalls(
             Array.from({ length: inFlight }, () => () => send(params)),
             roundMs,
+            quietMs,
           ),
     );
-    for (const play of plays) await play(3000);
+    if (!quietMs) for (const play of plays) await play(WARM_UP_MS);
     const results = await interleaved(plays);
     for (const [n, median] of results.entries()) {
       const times = [duration(median('p50Ms')), duration(median('p99Ms'))];
@@ -62,7 +66,7 @@ export async function benchMcpIntoPage(): Promise<void> {
       printRow([
         n === 0 ? name : '',
         sides[n]?.[0] ?? '',
-        figure(median('perSecond')),
+        quietMs ? '' : figure(median('perSecond')),
         ...times,
         overOurs,
       ]);

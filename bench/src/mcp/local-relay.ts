@@ -27,7 +27,7 @@ function fetchRelay(): void {
 }
 
 /** The page of its README, with the handler of our own. */
-const pageFor = (port: number): string => `<body>
+const pageFor = (port: number): string => `<title>ready</title><body>
 <script src="node_modules/@mcp-b/global/dist/index.iife.js"></script>
 <script>
   const titles = new Map();
@@ -64,9 +64,8 @@ export async function openLocalRelay(
   writeFileSync(join(folder, 'index.html'), pageFor(port));
   site.mount('relay', folder);
   const client = await connectClient(stdio(...relayCommand(port, site.origin)));
-  const page = await site.browser.newPage();
-  await page.goto(`${site.origin}/relay/`);
+  const closePage = await site.browser.open(`${site.origin}/relay/`);
   while (!(await client.listTools()).tools.some(({ name }) => name === METHOD)) await sleep(50);
   // The page first, or it would search other ports for a relay.
-  return { client, close: () => page.close().then(() => client.close()) };
+  return { client, close: () => closePage().then(() => client.close()) };
 }

@@ -7,7 +7,7 @@ import { stop } from '@cohabit/e2e';
 import { StreamableHTTPClientTransport, type Client } from '@modelcontextprotocol/client';
 import * as z from 'zod';
 import { printTiming, startTimings } from '../timing.js';
-import { call, EMPTY_SERVER, join, stdio, withClient } from './client.js';
+import { call, join, stdio, withClient } from './client.js';
 
 function largeApp(url: string): AppClient {
   const app = new AppClient({ name: 'large', url });
@@ -39,16 +39,7 @@ export async function benchMcp(url: string, pageId: string): Promise<void> {
     await call(client, 'leave', { writer });
   };
 
-  startTimings('MCP');
-  const list = (client: Client): Promise<unknown> => client.listTools();
-  await printTiming('An empty server on the SDK: launch, list tools, exit', () =>
-    withClient(stdio(EMPTY_SERVER), list),
-  );
-  await printTiming('`cohabit mcp`: the same', () => withClient(stdio(...cohabit), list));
-  await withClient(stdio(EMPTY_SERVER), (client) =>
-    printTiming('An empty tool', () => call(client, 'nothing', {})),
-  );
-  await withClient(stdio(...cohabit), timeWrites('A write to the board in Chromium, over stdio'));
+  await withClient(stdio(...cohabit), timeWrites('The same through MCP, over stdio'));
 
   const server = spawn(process.execPath, [...cohabit, '--http', '0', '--json']);
   try {
@@ -62,6 +53,7 @@ export async function benchMcp(url: string, pageId: string): Promise<void> {
     await stop(server, 'SIGTERM');
   }
 
+  startTimings('Large work through MCP');
   const app = largeApp(url);
   await app.connect();
   const records = await app.handleRequest('export', {});

@@ -10,7 +10,7 @@ import { openSite } from './site.js';
 import { leavesOf, ROOT, type Shape } from './tree.js';
 
 const ROUND_MS = 300;
-const WARM_UP_MS = 1000;
+const WARM_UP_MS = 1500;
 
 /** Starts an app, and gives what ends it. */
 type Host = (plan: AppPlan) => Promise<() => Promise<unknown>>;
@@ -24,15 +24,28 @@ const STACKS: { name: string; agent: AgentKind; callbacks: AppPlan['callbacks'] 
   { name: '+ both', agent: 'ours', callbacks: ['childrenOf', 'versionOf'] },
 ];
 
-const SMALL: Shape = { branches: 100, depth: 1 };
-const WIDE: Shape = { branches: 100_000, depth: 1 };
-const WORKS: { name: string; shape: Shape; inFlight?: number; ids?: string[] }[] = [
-  { name: '100 nodes', shape: SMALL },
-  { name: '100 nodes, 64 in flight', shape: SMALL, inFlight: 64 },
-  { name: '100,000 wide', shape: WIDE },
-  { name: '100 branches, 1,000 deep', shape: { branches: 100, depth: 1000 } },
-  { name: '100,000 deep', shape: { branches: 1, depth: 100_000 } },
-  { name: 'The root of 100,000', shape: WIDE, ids: [ROOT] },
+interface Work {
+  name: string;
+  inFlight?: number;
+  /** Default: leaves. */
+  ids?: string[];
+}
+
+const TREES: { shape: Shape; works: Work[] }[] = [
+  {
+    shape: { branches: 100, depth: 1 },
+    works: [{ name: '100 nodes, 64 in flight', inFlight: 64 }, { name: '100 nodes' }],
+  },
+  {
+    shape: { branches: 100_000, depth: 1 },
+    works: [
+      { name: '100,000 wide, 64 in flight', inFlight: 64 },
+      { name: '100,000 wide' },
+      { name: 'The root of those', ids: [ROOT] },
+    ],
+  },
+  { shape: { branches: 100, depth: 1000 }, works: [{ name: '100 branches, 1,000 deep' }] },
+  { shape: { branches: 1, depth: 100_000 }, works: [{ name: '100,000 deep' }] },
 ];
 
 const inNode: Host = async (plan) => {
@@ -68,21 +81,23 @@ async function benchStacksIn(place: string, host: Host): Promise<void> {
     ...STACKS.map(({ name }) => name),
     ...ratios,
   ]);
-  for (const { name, shape, inFlight = 1, ids = leavesOf(shape) } of WORKS) {
+  for (const { shape, works } of TREES) {
     const stacks = await Promise.all(STACKS.map((stack) => startStack(stack, shape, host)));
-    const isQuick = shape.depth === 1 && ids.length > 1;
-    for (const { time } of stacks) await time(ids, isQuick ? 64 : 1, WARM_UP_MS);
-    const results = await interleaved(
-      stacks.map(
-        ({ time }) =>
-          () =>
-            time(ids, inFlight, ROUND_MS),
-      ),
-    );
+    for (const { name, inFlight = 1, ids = leavesOf(shape) } of works) {
+      for (const { time } of stacks) await time(ids, inFlight, WARM_UP_MS);
+      const results = await interleaved(
+        stacks.map(
+          ({ time }) =>
+            () =>
+              time(ids, inFlight, ROUND_MS),
+        ),
+      );
+      const times = results.map((median) => 1000 / median('perSecond'));
+      const slowest = Math.max(...times.slice(2));
+      const overOurs = times.slice(0, 2).map((ms) => ratio(ms / slowest));
+      printRow([name, ...times.map(duration), ...overOurs]);
+    }
     await Promise.all(stacks.map(({ end }) => end()));
-    const times = results.map((median) => 1000 / median('perSecond'));
-    const slowest = Math.max(...times.slice(2));
-    printRow([name, ...times.map(duration), ...times.slice(0, 2).map((ms) => ratio(ms / slowest))]);
   }
 }
 
@@ -91,8 +106,5 @@ export async function benchStacks(): Promise<void> {
   await benchStacksIn('Node', inNode);
   if (!findChromium()) return console.warn(`SKIPPED: the page. ${NO_CHROMIUM}`);
   const site = await openSite();
-  await benchStacksIn('Chromium', async (plan) => {
-    const page = await site.openApp(plan);
-    return () => page.close();
-  }).finally(() => site.close());
+  await benchStacksIn('Chromium', (plan) => site.openApp(plan)).finally(() => site.close());
 }

@@ -4,19 +4,20 @@ import { createServer } from 'node:http';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { cohabitHome } from '@cohabit/agent-client/node';
-import { launchChromium, neoFolder, portOf } from '@cohabit/e2e';
-import type { Browser, Page } from 'playwright-core';
+import { neoFolder, portOf } from '@cohabit/e2e';
 import sirv from 'sirv';
 import { build } from 'vite';
 import type { AppPlan } from './apps.js';
+import { launchBareChromium, type BareChromium } from './bare-chromium.js';
 
 /** Chromium, and a server for the pages that it opens. */
 export interface Site {
-  browser: Browser;
+  browser: BareChromium;
   origin: string;
   /** Serves a folder's files under `/name/`. */
   mount(name: string, folder: string): void;
-  openApp(plan: AppPlan): Promise<Page>;
+  /** Gives what closes it. */
+  openApp(plan: AppPlan): Promise<() => Promise<unknown>>;
   close(): Promise<void>;
 }
 
@@ -50,17 +51,12 @@ export async function openSite(): Promise<Site> {
   });
   await once(server.listen(0, '127.0.0.1'), 'listening');
   const origin = `http://127.0.0.1:${portOf(server)}`;
-  const browser = await launchChromium();
+  const browser = await launchBareChromium();
   return {
     browser,
     origin,
     mount,
-    async openApp(plan) {
-      const page = await browser.newPage();
-      await page.goto(`${origin}/app/#${encodeURIComponent(JSON.stringify(plan))}`);
-      await page.waitForFunction(() => document.title === 'ready');
-      return page;
-    },
+    openApp: (plan) => browser.open(`${origin}/app/#${encodeURIComponent(JSON.stringify(plan))}`),
     async close() {
       await browser.close();
       server.close().closeAllConnections();

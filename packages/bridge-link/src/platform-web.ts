@@ -2,6 +2,8 @@ import { BATCH_SEPARATOR, isLoopbackHost } from '@cohabit/envelope-protocol';
 import { Mailroom } from './mailroom.js';
 import type { InNextTurn, IsWorthDialling, OpenSocket, OtherCauses, Quicken } from './platform.js';
 
+/** A task costs as much as a call, but the page can draw only between two. */
+const TURNS_PER_TASK = 4;
 const PROBE_TIMEOUT_MS = 2000;
 /** A page's policy may forbid the probe and allow the socket. */
 const DIAL_ANYWAY_EVERY = 10;
@@ -60,14 +62,22 @@ export const otherCauses: OtherCauses = ({ protocol, hostname }) => {
   return ` If one is running, the browser probably blocks ${page.origin} from reaching this machine (Local Network Access): ${fix}.${safari}`;
 };
 
-let channel: MessageChannel | undefined;
+const awaitingTurn: (() => void)[] = [];
+let turnsToCome = 0;
+let turnPort: MessagePort | undefined;
 
-/** Unlike a timer, a message is not held back in a hidden tab. */
+/** Unlike a timer, a message is not held back in a hidden tab. Promises run after each of its listeners. */
 export const inNextTurn: InNextTurn = (run) => {
-  const { port1, port2 } = (channel ??= new MessageChannel());
-  port1.addEventListener('message', run, { once: true });
-  port1.start();
-  port2.postMessage(0);
+  if (awaitingTurn.push(run) <= turnsToCome) return;
+  if (!turnPort) {
+    const { port1, port2 } = new MessageChannel();
+    for (let n = 0; n < TURNS_PER_TASK; n++)
+      port1.addEventListener('message', () => (turnsToCome--, awaitingTurn.shift()?.()));
+    port1.start();
+    turnPort = port2;
+  }
+  turnsToCome += TURNS_PER_TASK;
+  turnPort.postMessage(0);
 };
 
 export const openSocket: OpenSocket = (url, token, events) => {

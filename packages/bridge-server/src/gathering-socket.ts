@@ -1,23 +1,21 @@
 import type { Duplex } from 'node:stream';
-import { BATCH_SEPARATOR } from '@cohabit/envelope-protocol';
 import { WebSocket } from 'ws';
+import {
+  asBatch,
+  asFrames,
+  asPieces,
+  headerLengthOf,
+  SEPARATOR,
+  type Message,
+} from './frame-bytes.js';
 import { byteLengthOf, type JsonText } from './json/splice.js';
 
 /** More is written at once, so that the stream knows how much waits. */
 const MOST_GATHERED_BYTES = 64 * 1024;
-/** By RFC 6455: a final frame of text, and the marks of a length of two bytes and of eight. */
-const [WHOLE_TEXT, SHORT_LENGTH, LONG_LENGTH] = [0x81, 126, 127];
-
-const SEPARATOR = BATCH_SEPARATOR.charCodeAt(0);
 /** In a longer batch, the rest counts as one message, which is malformed. */
 const MOST_IN_BATCH = 256;
 
 const due: GatheringSocket[] = [];
-
-interface Message {
-  readonly text: JsonText;
-  readonly bytes: number;
-}
 
 function flushAll(): void {
   for (const socket of due.splice(0)) socket.flush();
@@ -37,7 +35,7 @@ export class GatheringSocket extends WebSocket {
   gather(text: JsonText): void {
     if (this.readyState !== this.OPEN) return;
     const bytes = byteLengthOf(text);
-    if (bytes > MOST_GATHERED_BYTES) this.flush();
+    if (bytes > MOST_GATHERED_BYTES) return this.#writeAlone({ text, bytes });
     if (this.#frames.push({ text, bytes }) === 1 && due.push(this) === 1) setImmediate(flushAll);
     this.#bytes += (this.maxBatchBytes ? 1 : headerLengthOf(bytes)) + bytes;
     if (this.#bytes > MOST_GATHERED_BYTES) this.flush();
@@ -49,6 +47,15 @@ export class GatheringSocket extends WebSocket {
     this.#frames = [];
     this.#bytes = 0;
     if (this.stream?.writable) this.stream.write(buffer);
+  }
+
+  #writeAlone(message: Message): void {
+    const { stream } = this;
+    if (!stream?.writable) return;
+    stream.cork();
+    this.flush();
+    for (const piece of asPieces(message)) stream.write(piece);
+    stream.uncork();
   }
 
   messagesIn(frame: Buffer): Buffer[] {
@@ -75,44 +82,4 @@ export class GatheringSocket extends WebSocket {
     this.flush();
     super.close(code, reason);
   }
-}
-
-function asFrames(messages: readonly Message[], length: number): Buffer {
-  const buffer = Buffer.allocUnsafe(length);
-  let at = 0;
-  for (const { text, bytes } of messages)
-    at = writeText(buffer, writeHeader(buffer, at, bytes), text);
-  return buffer;
-}
-
-/** `length` counts a separator for each, which is one too many. */
-function asBatch(messages: readonly Message[], length: number): Buffer {
-  const buffer = Buffer.allocUnsafe(headerLengthOf(length - 1) + length - 1);
-  let at = writeHeader(buffer, 0, length - 1);
-  for (const { text } of messages) {
-    at = writeText(buffer, at, text);
-    if (at < buffer.length) buffer[at++] = SEPARATOR;
-  }
-  return buffer;
-}
-
-function headerLengthOf(bytes: number): number {
-  return bytes < SHORT_LENGTH ? 2 : bytes <= 0xffff ? 4 : 10;
-}
-
-function writeHeader(buffer: Buffer, at: number, bytes: number): number {
-  const length = headerLengthOf(bytes);
-  buffer[at] = WHOLE_TEXT;
-  buffer[at + 1] = length === 2 ? bytes : length === 4 ? SHORT_LENGTH : LONG_LENGTH;
-  if (length === 4) buffer.writeUInt16BE(bytes, at + 2);
-  if (length === 10) buffer.writeBigUInt64BE(BigInt(bytes), at + 2);
-  return at + length;
-}
-
-function writeText(buffer: Buffer, start: number, text: JsonText): number {
-  if (typeof text === 'string') return start + buffer.write(text, start);
-  let at = start + buffer.write(text.before, start);
-  at += text.bytes.copy(buffer, at, text.start, text.end);
-  for (let n = 0; n < text.after.length; n++) buffer[at++] = text.after.charCodeAt(n);
-  return at;
 }

@@ -8,7 +8,7 @@ export const MethodDescription = z.object({
   name: z.string(),
   kind: z.enum(['read', 'write']),
   description: z.optional(z.string()),
-  inputSchema: z.record(z.string(), z.unknown()),
+  inputSchema: z.looseObject({}),
   /** Whether a write can be undone, and so be a step of a transaction. */
   undoable: z.optional(z.boolean()),
   /** Present when the person is asked before each call. */
