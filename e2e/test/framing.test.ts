@@ -50,7 +50,7 @@ test.each(['', '&batches=true'])(
     };
 
     const envelopeBytes = await ask('é');
-    for (const bytes of [124, 125, 126, 127, 65_534, 65_535, 65_536, 65_537])
+    for (const bytes of [124, 125, 126, 127, 65_534, 65_535, 65_536, 65_537, 1_000_000])
       expect(await ask('é' + 'x'.repeat(bytes - envelopeBytes))).toBe(bytes);
   },
 );

@@ -325,3 +325,21 @@ test('a closed app is collected, with its keys and its history', async () => {
   }).ended;
   expect(stdout).toBe('undefined\n');
 });
+
+test('a step that can be undone does not keep its call alive', async () => {
+  const script = `
+    import { AppClient } from '@cohabit/app-client';
+    const app = new AppClient({ name: 'app' });
+    let weak;
+    const run = (_params, _context, call) => void (weak = new WeakRef(call));
+    app.write('set', { target: () => 'a', run, prepareUndo: () => () => {} });
+    await app.handleRequest('set', {}, { agentId: 'a', sessionId: 's' });
+    await new Promise(setImmediate);
+    gc();
+    console.log(app.undoable().length, weak.deref() === undefined);
+    await app.close();`;
+  const { stdout } = await node(['--expose-gc', '--input-type=module', '-e', script], {
+    cwd: REPOSITORY,
+  }).ended;
+  expect(stdout).toBe('1 true\n');
+});

@@ -11,12 +11,15 @@ export interface AgentProcess {
   time(ids: string[], inFlight: number, roundMs: number): Promise<Timing>;
 }
 
+/** On the deepest tree, a write can outlast Neo's default. */
+const PATIENCE_MS = 120_000;
+
 let agent: Pick<NeoAgent, 'call'> | undefined;
 let sent = 0;
 
 async function connectNeo(isQuiet: boolean): Promise<NeoAgent> {
   const config = await importFromNeo<object>('ai/mcp/server/neural-link/config.mjs');
-  Object.assign(config, { logPath: process.env.COHABIT_HOME });
+  Object.assign(config, { logPath: process.env.COHABIT_HOME, rpcTimeout: PATIENCE_MS });
   const logger = await importFromNeo<object>('ai/mcp/server/neural-link/logger.mjs');
   if (isQuiet) Object.assign(logger, { info() {} });
   const service = await importFromNeo<NeoAgent>('ai/services/neural-link/ConnectionService.mjs');
