@@ -7,7 +7,8 @@ import { printTiming, startTimings } from './timing.js';
 const COUNT = 1000;
 
 export async function benchCoordinationBySocket(): Promise<void> {
-  const { url, kill } = await startCohabit();
+  const bridge = await startCohabit();
+  const { url } = bridge;
   const app = listApp(COUNT, url);
   await app.connect();
   const connect = (agentId: string): Promise<AgentClient> =>
@@ -30,5 +31,5 @@ export async function benchCoordinationBySocket(): Promise<void> {
     Promise.all(waiters.map(takeTurn)),
   );
   await Promise.all([...waiters, app].map((client) => client.close()));
-  await kill();
+  await bridge.kill();
 }

@@ -77,7 +77,7 @@ export const inNextTurn: InNextTurn = (run) => {
     turnPort = port2;
   }
   turnsToCome += TURNS_PER_TASK;
-  turnPort.postMessage(0);
+  turnPort.postMessage(0, []);
 };
 
 export const openSocket: OpenSocket = (url, token, events) => {
