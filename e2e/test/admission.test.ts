@@ -69,7 +69,7 @@ describe('agent tokens', () => {
   });
 
   test('a Bridge needs only the public key, however its PEM was saved', async () => {
-    const pem = String(foreign.publicKey.export({ type: 'spki', format: 'pem' }));
+    const pem = foreign.publicKey.export({ type: 'spki', format: 'pem' });
     const token = await mintToken({ subject: 'ada', ...foreign });
     for (const publicKey of [
       pem,

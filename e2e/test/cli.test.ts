@@ -80,7 +80,7 @@ describe('serve', () => {
   });
 
   const keys = generateKeyPairSync('ed25519');
-  const pem = String(keys.publicKey.export({ type: 'spki', format: 'pem' }));
+  const pem = keys.publicKey.export({ type: 'spki', format: 'pem' });
 
   test('a hosted Bridge with --public-key trusts that key alone', async () => {
     const { url } = await serve(['--hosted', '--public-key', scratchFile(pem)]);

@@ -21,7 +21,7 @@ test.skipIf(!hasNats || !nginx)(
     const moved = (text: string) => text.replaceAll(/\/etc\/cohabit|\/var\/log\/nginx/g, folder);
     const pem = await getCertificate(scratchFolder());
     for (const name of ['tls.pem', 'tls.key']) save(name, pem);
-    save('bridge.pem', String(loadLocalKey().publicKey.export({ type: 'spki', format: 'pem' })));
+    save('bridge.pem', loadLocalKey().publicKey.export({ type: 'spki', format: 'pem' }));
 
     vi.stubEnv('BRIDGE_PASSWORD', 'secret');
     const nats = await startNats({ config: moved(blockOf('conf')) });

@@ -13,7 +13,6 @@ import {
 } from '@cohabit/envelope-protocol';
 import { COMMAND_FILE, hostConfig } from '@cohabit/cli/host-config';
 import { DEFAULT_BRIDGE_LIMITS } from '@cohabit/bridge-server';
-import ts from 'typescript';
 import { expect, test, vi } from 'vitest';
 import * as z from 'zod/mini';
 import { DEFAULT_APP_LIMITS } from '../../packages/app-client/dist/limits.js';
@@ -48,9 +47,8 @@ const isProgram = ({ kind }: { kind: string }) => kind === 'js' || kind === 'ts'
 
 /** Each comment that starts with an arrow is a line that the program must print. */
 async function runProgram(code: string, kind: string, folder: string) {
-  const file = join(folder, `${crypto.randomUUID()}.mjs`);
-  const compiled = kind === 'ts' ? ts.transpile(code, { target: ts.ScriptTarget.ESNext }) : code;
-  writeFileSync(file, `${compiled}\nconsole.log('${FINISHED}');`);
+  const file = join(folder, `${crypto.randomUUID()}.m${kind}`);
+  writeFileSync(file, `${code}\nconsole.log('${FINISHED}');`);
   // It may stay up, as an app does, for the examples after it.
   const { printed, output } = node([file], { env: { PORT: '0' } });
   await printed(new RegExp(FINISHED));

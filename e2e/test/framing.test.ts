@@ -1,8 +1,10 @@
 import { AppClient } from '@cohabit/app-client';
 import { mintToken } from '@cohabit/agent-client/node';
 import { BATCH_SEPARATOR } from '@cohabit/envelope-protocol';
-import { expect, onTestFinished, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
+import { WebSocket } from 'ws';
 import { browserTest, openPage } from './support/browser.js';
+import { node, REPOSITORY } from './support/processes.js';
 import { dialAgent, rawAgent, rawApp } from './support/raw-peer.js';
 import { builtSite } from './support/sites.js';
 import { join, startBridge } from './support/world.js';
@@ -89,17 +91,72 @@ test('a batch is one malformed frame if it is too long, or was not agreed', asyn
   agent.send(batchOf(agent.info.maxBatchBytes));
 
   for (const each of [plain, agent])
-    expect(await each.nextAnswer()).toMatchObject({ id: null, error: { code: -32700 } });
+    expect(await each.nextAnswer()).toMatchObject({
+      id: null,
+      error: { message: expect.stringMatching(/batches=true.*maxBatchBytes/) },
+    });
   await agent.drain().then(() => app.drain());
   expect(app.ofType('agent_message')).toHaveLength(2);
 });
 
-test('a batch of nothing but separators costs 256 refusals at most', async () => {
+test('a batch of tiny pieces costs one refusal, and a separator at its end none', async () => {
   const { url } = await startBridge();
-  const agent = await batchingAgent(url);
-  agent.send(BATCH_SEPARATOR.repeat(agent.info.maxBatchBytes));
+  const [app, agent] = [await rawApp(url), await batchingAgent(url)];
+  agent.send(`{}${BATCH_SEPARATOR}`.repeat(10_000));
+  agent.send(callOf(1) + BATCH_SEPARATOR);
+  await app.next('agent_message');
   await agent.drain();
-  expect(agent.ofType('app_message')).toHaveLength(256);
+  expect(agent.ofType('app_message')).toHaveLength(1);
+});
+
+test('an error passes byte for byte', async () => {
+  const { url } = await startBridge();
+  const [app, agent] = [await rawApp(url), await rawAgent(url)];
+  const error = '{"code":1,"message":"No.","data":{"row":12345678901234567891}}';
+  agent.send(callOf(1));
+  await app.next('agent_message');
+  app.send(`{"id":1,"error":${error}}`);
+  await agent.nextAnswer();
+  expect(agent.texts.at(-1)).toContain(error);
+});
+
+test('a long field that is no payload is parsed once', async () => {
+  const { url } = await startBridge();
+  const agent = await rawAgent(url);
+  const parse = vi.spyOn(JSON, 'parse');
+  onTestFinished(() => parse.mockRestore());
+  agent.send(`{"target":[${'{},'.repeat(10_000)}0],"message":{"id":1,"method":"ask"}}`);
+  expect((await agent.nextAnswer()).error.data.reason).toBe('invalid_request');
+  expect(parse.mock.calls.filter(([text]) => text.length > 10_000)).toHaveLength(1);
+});
+
+test('an answer does not wait behind a later call whose method is not known to be quick', async () => {
+  const { url } = await startBridge();
+  const app = new AppClient({ name: 'app', url });
+  onTestFinished(() => app.close());
+  const send = vi.spyOn(WebSocket.prototype, 'send');
+  onTestFinished(() => send.mockRestore());
+  const answersSent = () => JSON.stringify(send.mock.calls).match(/result\W+early/g)?.length;
+  app.read('early', { run: () => 'early' });
+  app.read('late', { run: answersSent });
+  await app.connect();
+  const agent = await join(url, 'ada');
+
+  const calls = ['early', 'early', 'early', 'late'].map((method) => agent.call('app', method));
+
+  expect((await Promise.all(calls)).at(-1)).toBe(3);
+});
+
+test('a queue of turns that is never idle lets go of those that have run', async () => {
+  const script = `
+    import { TurnQueue } from '@cohabit/bridge-link';
+    const queue = new TurnQueue(setImmediate);
+    const weak = new WeakRef(((first) => (queue.take(first), first))(() => {}));
+    const again = (left) => () =>
+      left > 0 ? queue.take(again(left - 1)) : (gc(), console.log(queue.isBusy, weak.deref()));
+    queue.take(again(3));`;
+  const run = node(['--expose-gc', '--input-type=module', '-e', script], { cwd: REPOSITORY });
+  expect((await run.ended).stdout).toBe('true undefined\n');
 });
 
 test('our clients keep their batches under a small limit on frames', async () => {

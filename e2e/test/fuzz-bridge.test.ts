@@ -243,7 +243,7 @@ function isSubsequence(part: string, whole: string) {
   return found === part.length;
 }
 
-test('the scan for depth agrees with JSON.parse', () => {
+test('the scan for depth agrees with JSON.parse', async () => {
   const cut = (value: unknown, levels: number): unknown => {
     if (typeof value !== 'object' || value === null) return value;
     if (levels === 0) return 0;
@@ -261,5 +261,5 @@ test('the scan for depth agrees with JSON.parse', () => {
       expect(withoutDeepParts(text ?? '', levels)).toBe(shallow === text ? undefined : shallow);
     },
   );
-  fc.assert(agrees, { seed: 1, numRuns: 5000 });
+  await fc.assert(agrees, { seed: 1, numRuns: 5000 });
 });

@@ -46,7 +46,7 @@ test('the scanner agrees with JSON.parse on every character, in every place', ()
 
 test('the scanner agrees with JSON.parse on changed values', LONG_ENOUGH, async () => {
   const number = fc.oneof(fc.maxSafeInteger(), fc.bigInt()).map(String);
-  const texts = fc.sample(fc.oneof(fc.json({ stringUnit: 'binary' }), number), {
+  const texts = await fc.sample(fc.oneof(fc.json({ stringUnit: 'binary' }), number), {
     seed: 1,
     numRuns: 1000,
   });

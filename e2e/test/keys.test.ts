@@ -9,8 +9,8 @@ import { RawPeer } from './support/raw-peer.js';
 import { failureOf, join, startBridge } from './support/world.js';
 
 const pair = generateKeyPairSync('ed25519');
-const publicPem = String(pair.publicKey.export({ type: 'spki', format: 'pem' }));
-const privatePem = String(pair.privateKey.export({ type: 'pkcs8', format: 'pem' }));
+const publicPem = pair.publicKey.export({ type: 'spki', format: 'pem' });
+const privatePem = pair.privateKey.export({ type: 'pkcs8', format: 'pem' });
 const secretPart = privatePem.split('\n')[1]?.slice(24, 50) ?? '';
 
 const spellings: [string, (pem: string) => string][] = [
@@ -44,10 +44,10 @@ test.for([
   ["a file's name", './keys/bridge.pem', /file's name/],
   ['two keys', privatePem + privatePem, /several keys/],
   ["SSH's format", privatePem.replaceAll('PRIVATE', 'OPENSSH PRIVATE'), /SSH's own format/],
-  ['a passphrase', pair.privateKey.export(encrypted).toString(), /passphrase/],
+  ['a passphrase', pair.privateKey.export(encrypted), /passphrase/],
   [
     'another algorithm',
-    generateKeyPairSync('x25519').privateKey.export({ type: 'pkcs8', format: 'pem' }).toString(),
+    generateKeyPairSync('x25519').privateKey.export({ type: 'pkcs8', format: 'pem' }),
     /Ed25519/,
   ],
 ] as const)('a key that is %s gets its cause, and is not repeated', async ([, key = '', cause]) => {

@@ -25,7 +25,7 @@ test.for([
   ['', null, -32700, /not JSON/],
   ['\uFEFF{}', null, -32700, /byte order mark/],
   ['null', null, -32600, /not a JSON object/],
-  ['[{"target":"board"}]', null, -32600, /no batches/],
+  ['[{"target":"board"}]', null, -32600, /no arrays/],
   ['{"id":1,"method":"get_board"}', 1, -32600, /names no app/],
   ['{"target":7,"message":{"id":1,"method":"x"}}', 1, -32600, /names no app/],
   ['{"target":{"length":{"toString":1}},"message":{"id":1}}', 1, -32600, /names no app/],
@@ -187,7 +187,7 @@ test('generated frames get exactly one well-formed answer each, and harm no one'
     params: often({ id: 'card-1' }),
   });
   const frame = fc.record({ target: often('board'), message, agentId: often('bystander') });
-  const frames = fc.sample(frame, { seed: 2, numRuns: 1000 });
+  const frames = await fc.sample(frame, { seed: 2, numRuns: 1000 });
 
   for (const each of frames) {
     const answered = once(agent.socket, 'message');

@@ -6,7 +6,7 @@ import { serve } from './support/processes.js';
 import { failureOf, gate, join, startBoard } from './support/world.js';
 
 const { publicKey, privateKey } = generateKeyPairSync('ed25519');
-const pem = String(publicKey.export({ type: 'spki', format: 'pem' }));
+const pem = publicKey.export({ type: 'spki', format: 'pem' });
 const env = { NEO_FLEET_BRIDGE_PUBLIC_KEY: pem };
 
 beforeAll(fetchNeo);

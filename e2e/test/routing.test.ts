@@ -44,7 +44,7 @@ describe('private replies', () => {
     );
     const plan = fc.array(fc.record({ by: fc.nat(2), id, rank: fc.nat() }), { minLength: 5 });
 
-    const property = fc.asyncProperty(plan, async (calls) => {
+    const property = fc.property(plan, async (calls) => {
       for (const peer of [app, ...agents]) peer.frames.length = 0;
       for (const call of calls) agents[call.by]?.call('raw-app', call.id, 'echo', call);
       for (const peer of [...agents, app]) await peer.drain();

@@ -28,7 +28,7 @@ export function startCohabit(env: NodeJS.ProcessEnv = {}): Promise<Relay> {
 
 export function startNeo(): Promise<Relay> {
   const pem = loadLocalKey().publicKey.export({ type: 'spki', format: 'pem' });
-  return relayOf('Neo', forkNeoBridge(String(pem)));
+  return relayOf('Neo', forkNeoBridge(pem));
 }
 
 export async function startSocketIo(): Promise<Relay> {

@@ -5,7 +5,6 @@ export interface AppProcess {
   start(plan: AppPlan): Promise<void>;
 }
 
-// Neo's client expects these of a worker, and a write uses neither.
+// Neo's client expects this of a worker, and a write does not use it.
 Object.assign(globalThis, { DOMRect: Object });
-if (!globalThis.navigator) Object.assign(globalThis, { navigator: {} });
 serveRemote({ start: (plan) => startApp(plan, importFromNeo) } satisfies AppProcess);

@@ -8,7 +8,10 @@ import * as z from 'zod';
 
 const FLAGS = [
   '--headless',
-  '--no-sandbox',
+  // Chromium has no sandbox for root.
+  ...(process.getuid?.() === 0 ? ['--no-sandbox'] : []),
+  '--no-first-run',
+  '--disable-component-update',
   '--remote-debugging-port=0',
   '--disable-background-networking',
   // So that each tab runs as the one in front would.

@@ -24,7 +24,7 @@ const VALUES: unknown[] = [
     /\s+/,
   ),
   'x'.repeat(300),
-  ...fc.sample(fc.jsonValue({ maxDepth: 3 }), { seed, numRuns: 40 }),
+  ...(await fc.sample(fc.jsonValue({ maxDepth: 3 }), { seed, numRuns: 40 })),
 ];
 
 const SNIPPETS = [

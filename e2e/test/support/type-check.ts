@@ -1,42 +1,43 @@
 import { join } from 'node:path';
-import ts from 'typescript';
+import { createFileSystemLayer } from 'typescript/fs';
+import { API } from 'typescript/sync';
 import { REPOSITORY } from './processes.js';
 
-const options: ts.CompilerOptions = {
+const compilerOptions = {
   strict: true,
   noEmit: true,
   skipLibCheck: true,
-  target: ts.ScriptTarget.ES2023,
-  module: ts.ModuleKind.NodeNext,
+  target: 'esnext',
+  module: 'nodenext',
   types: ['node'],
-  jsx: ts.JsxEmit.ReactJSX,
+  jsx: 'react-jsx',
   // Its package.json points at the build, whose classes are not those of the source.
   paths: { '#preloaded': [join(REPOSITORY, 'packages/app-client/src/preloaded-node.ts')] },
-  typeRoots: [join(REPOSITORY, 'node_modules/@types')],
 };
-
-/** Parsing the libraries is most of the work. */
-const libraries = new Map<string, ts.SourceFile | undefined>();
 
 /** Compiles the sources, by path from the repository's root, in place of what is on disk. */
 export function typeErrors(sources: Record<string, string>, roots = Object.keys(sources)) {
   const absolute = (path: string) => join(REPOSITORY, path);
-  const files = new Map(Object.entries(sources).map(([path, text]) => [absolute(path), text]));
-  const host = ts.createCompilerHost(options);
-  host.readFile = (path) => files.get(path) ?? ts.sys.readFile(path);
-  host.fileExists = (path) => files.has(path) || ts.sys.fileExists(path);
-  const parse = host.getSourceFile.bind(host);
-  host.getSourceFile = (path, ...rest) => {
-    if (!path.includes('/node_modules/')) return parse(path, ...rest);
-    if (!libraries.has(path)) libraries.set(path, parse(path, ...rest));
-    return libraries.get(path);
-  };
-  const program = ts.createProgram(roots.map(absolute), options, host);
-  return ts.getPreEmitDiagnostics(program).map(({ file, start = 0, messageText }) => ({
-    file: file?.fileName.slice(REPOSITORY.length) ?? '',
-    line: (file?.getLineAndCharacterOfPosition(start).line ?? -1) + 1,
-    message: ts.flattenDiagnosticMessageText(messageText, '\n'),
-  }));
+  const config = absolute('tsconfig.json');
+  const fileSystem = createFileSystemLayer([
+    [config, JSON.stringify({ compilerOptions, files: roots })],
+    ...Object.entries(sources).map(([path, text]) => [absolute(path), text] as const),
+  ]);
+  using api = new API({ cwd: REPOSITORY });
+  return api
+    .createSnapshot({ fileSystem, openProjects: [config] })
+    .getProjects()
+    .flatMap(({ program }) => [
+      ...program.getConfigFileParsingDiagnostics(),
+      ...program.getProgramDiagnostics(),
+      ...program.getSyntacticDiagnostics(),
+      ...program.getSemanticDiagnostics(),
+    ])
+    .map(({ fileName = '', startPosition, text }) => ({
+      file: fileName.slice(REPOSITORY.length),
+      line: (startPosition?.line ?? -1) + 1,
+      message: text,
+    }));
 }
 
 /** Compiles a snippet, and gives the lines that fail beside those that say they should. */

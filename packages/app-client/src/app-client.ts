@@ -24,6 +24,7 @@ import { MethodTable } from './method-table.js';
 import { replaceNamesake, vacateName } from './namesakes.js';
 import { callbacksOf, settingsOf, type AppClientOptions } from './options.js';
 import type { Overseer } from './overseer.js';
+import { QuickMethods } from './quick-methods.js';
 import { ReadAnnouncer } from './read-announcer.js';
 import { receive, type Reception } from './reception.js';
 import { RunningCall } from './running-call.js';
@@ -99,7 +100,7 @@ export class AppClient {
     this.#announcer = new ReadAnnouncer(link, methods);
     const handle: Reception['handle'] = (...request) => this.handleRequest(...request);
     const notificationRoom = settings.limits.maxNotifications;
-    const parts = { link, callers, methods, coordinator };
+    const parts = { link, callers, methods, coordinator, quick: new QuickMethods() };
     this.#reception = { ...parts, notificationRoom, handle, onError, tellListeners };
   }
 

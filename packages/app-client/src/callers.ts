@@ -50,7 +50,7 @@ export class Callers {
     const writer = { agentId, sessionId };
     for (const exchange of this.exchanges.values()) {
       if (exchange.isFrom(writer))
-        exchange.cancel(new CohabitError('cancelled', 'The caller disconnected.'));
+        exchange.cancel(new CohabitError('cancelled', 'The caller left, or the app was closed.'));
     }
     this.#coordinator.loaded?.left(writer, isFinal);
   }

@@ -1,4 +1,4 @@
-import { inNextTurn, Turns } from '@cohabit/bridge-link';
+import { inNextTurn, TurnQueue } from '@cohabit/bridge-link';
 import {
   CohabitError,
   FORCE_RELEASE,
@@ -52,7 +52,7 @@ export class Coordinator implements Services {
   /** The sessions that were declared gone, and may live on at another node. */
   readonly #givenUp = new Set<unknown>();
   readonly #options: CoordinatorOptions;
-  readonly #backlog = new Turns(inNextTurn);
+  readonly #backlog = new TurnQueue(inNextTurn);
 
   constructor(options: CoordinatorOptions) {
     const { app, limits, clock } = (this.#options = options);

@@ -32,7 +32,7 @@ export class LazyCoordinator {
       (cause: unknown) => {
         this.#loading = undefined;
         const message = `The app could not load the code that runs calls (${messageOf(cause)}), so nothing ran. The page must be reloaded.`;
-        throw new CohabitError('handler_failed', message, {}, { cause });
+        throw new CohabitError('handler_failed', message, { mayHaveRun: false }, { cause });
       },
     ));
   }

@@ -18,6 +18,7 @@ import type { Callers } from './callers.js';
 import { Exchange } from './exchange.js';
 import type { LazyCoordinator } from './lazy-coordinator.js';
 import type { MethodTable } from './method-table.js';
+import type { QuickMethods } from './quick-methods.js';
 
 const QuickCall = quicken(JsonRpcCall);
 
@@ -26,6 +27,7 @@ export interface Reception {
   readonly callers: Callers;
   readonly methods: MethodTable;
   readonly coordinator: LazyCoordinator;
+  readonly quick: QuickMethods;
   /** How many more notifications may run at once. */
   notificationRoom: number;
   handle(method: string, params: unknown, context: CallContext | null): Promise<unknown>;
@@ -69,10 +71,12 @@ async function serve(
   exchange: Exchange,
   reception: Reception,
 ): Promise<void> {
-  const { callers, methods, coordinator } = reception;
+  const { callers, methods, coordinator, quick } = reception;
   const { context } = exchange;
   const key = context ?? (typeof params === 'object' && params ? params : exchange);
   const end = callers.begin(key, exchange);
+  if (!quick.has(method)) exchange.connection?.flush();
+  const startedAt = Date.now();
   try {
     exchange.options = options;
     exchange.isRead = methods.isRead(method);
@@ -81,6 +85,7 @@ async function serve(
     if (exchange.terms.readOnly && !exchange.isRead)
       throw (await coordinator.load()).methods.refusalAsReadOnly(method);
     exchange.succeed(await reception.handle(method, params, context));
+    quick.note(method, Date.now() - startedAt);
   } catch (cause) {
     const error =
       cause instanceof CohabitError

@@ -32,10 +32,10 @@ const setup = fc.record({
   listsLocks: fc.boolean(),
 });
 const commands = fc.array(commandArbitrary, { maxLength: 2 * MEAN_STEPS_PER_RUN, size: 'max' });
-const runs = { seed, numRuns: Math.ceil(steps / MEAN_STEPS_PER_RUN), unbiased: true };
+const runs = { seed, numRuns: Math.ceil(steps / MEAN_STEPS_PER_RUN), plugins: [fc.unbiased()] };
 
 const simulations = (tally: Record<string, number> = {}) =>
-  fc.asyncProperty(setup, commands, (chosen, plan) => new Simulation(chosen, tally).play(plan));
+  fc.property(setup, commands, (chosen, plan) => new Simulation(chosen, tally).play(plan));
 
 test('random agents and a person keep every rule', { timeout: 90_000 + steps }, async () => {
   const tally: Record<string, number> = {};
@@ -93,17 +93,12 @@ const sabotages: [string, Rule, () => unknown][] = [
 
 test.for(sabotages)('if %s, the oracle reports "%s"', async ([, rule, sabotage]) => {
   sabotage();
-  const reportsIt = fc.asyncProperty(setup, commands, (chosen, plan) =>
+  const reportsIt = fc.property(setup, commands, (chosen, plan) =>
     new Simulation(chosen, {}).play(plan).then(
       () => true,
       (error) => !error.message.startsWith(rule),
     ),
   );
-  const { failed } = await fc.check(reportsIt, {
-    ...runs,
-    seed: 1,
-    numRuns: 1000,
-    endOnFailure: true,
-  });
-  expect(failed).toBe(true);
+  const search = fc.assert(reportsIt, { ...runs, seed: 1, numRuns: 1000, endOnFailure: true });
+  await expect(search).rejects.toThrow('Property failed after');
 });

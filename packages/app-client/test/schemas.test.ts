@@ -65,7 +65,7 @@ test('whatever a schema allows gets through', async () => {
   ];
   const records = fc.dictionary(fc.stringMatching(/^[a-m]{1,3}$/), fc.jsonValue({ maxDepth: 3 }));
   await fc.assert(
-    fc.asyncProperty(records, async (params) => {
+    fc.property(records, async (params) => {
       for (const call of calls) expect(await call(params)).toEqual(params);
     }),
     { seed: 1 },

@@ -2,5 +2,5 @@ export { BridgeLink, type LinkHandlers, type LinkOptions } from './bridge-link.j
 export type { Connection } from './connection.js';
 export { bridgeUrl, randomId, type TokenSource } from './dialling.js';
 export { jsonText } from './json-text.js';
-export { Turns } from './turns.js';
+export { TurnQueue } from './turn-queue.js';
 export { environment, inNextTurn, quicken } from '#platform';

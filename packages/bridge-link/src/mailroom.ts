@@ -1,6 +1,6 @@
 import { BATCH_SEPARATOR } from '@cohabit/envelope-protocol';
 import type { InNextTurn } from './platform.js';
-import { Turns } from './turns.js';
+import { TurnQueue } from './turn-queue.js';
 
 const MAX_MESSAGES_PER_WRITE = 32;
 /** Or a run of slow handlers would hold back its answers, and look like a frozen app. */
@@ -10,14 +10,14 @@ const MAX_MS_BETWEEN_WRITES = 20;
 export class Mailroom {
   /** Of one batch. 0 while the Bridge takes none. */
   maxBytes = 0;
-  readonly turns: Turns;
+  readonly turns: TurnQueue;
   readonly #write: (frames: string[]) => void;
   #gathered: string[] = [];
   #chars = 0;
   #writtenAt = 0;
 
   constructor(inNextTurn: InNextTurn, write: (frames: string[]) => void) {
-    this.turns = new Turns(inNextTurn, () => this.flush());
+    this.turns = new TurnQueue(inNextTurn, () => this.flush());
     this.#write = write;
   }
 

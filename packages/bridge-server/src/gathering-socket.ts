@@ -12,8 +12,8 @@ import { byteLengthOf, type JsonText } from './json/splice.js';
 
 /** More is written at once, so that the stream knows how much waits. */
 const MOST_GATHERED_BYTES = 64 * 1024;
-/** In a longer batch, the rest counts as one message, which is malformed. */
-const MOST_IN_BATCH = 256;
+/** That of an empty WebSocket message. With shorter ones, a batch could cost more than its bytes as messages. */
+const LEAST_BYTES_IN_BATCH = 6;
 
 const due: GatheringSocket[] = [];
 
@@ -59,15 +59,15 @@ export class GatheringSocket extends WebSocket {
   }
 
   messagesIn(frame: Buffer): Buffer[] {
+    if (frame.length > (this.maxBatchBytes ?? 0)) return [frame];
     const messages: Buffer[] = [];
     let start = 0;
-    while (frame.length <= (this.maxBatchBytes ?? 0) && messages.length < MOST_IN_BATCH - 1) {
-      const end = frame.indexOf(SEPARATOR, start);
-      if (end < 0) break;
+    for (let end; (end = frame.indexOf(SEPARATOR, start)) - start >= LEAST_BYTES_IN_BATCH;) {
       messages.push(frame.subarray(start, end));
       start = end + 1;
     }
-    messages.push(start === 0 ? frame : frame.subarray(start));
+    if (start === 0) return [frame];
+    if (start < frame.length) messages.push(frame.subarray(start));
     return messages;
   }
 
@@ -75,6 +75,11 @@ export class GatheringSocket extends WebSocket {
   override ping(data: string): void {
     this.flush();
     super.ping(data);
+  }
+
+  override pong(data: Buffer): void {
+    this.flush();
+    super.pong(data);
   }
 
   /** `ws` calls it too, at a goodbye or a bad frame. */

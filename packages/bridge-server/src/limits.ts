@@ -105,6 +105,7 @@ export function wholeNumber(
   most: number = MAX_TIMER_MS,
 ): number {
   if (Number.isInteger(value) && value >= least && value <= most) return value;
-  const shown = typeof value === 'string' ? `the text ${quoted(value)}` : value;
+  const given: unknown = value;
+  const shown = typeof given === 'string' ? `the text ${quoted(given)}` : value;
   throw new RangeError(`${name} is ${shown}. Give a whole number from ${least} to ${most}.`);
 }

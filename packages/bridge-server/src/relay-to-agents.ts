@@ -26,10 +26,11 @@ import { messageText, underId, type JsonText } from './json/splice.js';
 import { pausedMidCall } from './refusals.js';
 
 const FastResponse = compiled(JsonRpcResponse);
-const skimResult = skimmer<Pick<JsonRpcResponse, 'jsonrpc' | 'id' | 'result'>>({
+const skimResponse = skimmer<Record<Exclude<keyof JsonRpcResponse, 'method'>, unknown>>({
   jsonrpc: 'parse',
   id: 'parse',
   result: 'payload',
+  error: 'parse',
 });
 
 /** A frame that nests deeper is parsed whole. */
@@ -39,7 +40,7 @@ const DEEPEST_RESULT = 10_000;
 export function relayToAgents(socket: AppSocket, bytes: Buffer): void {
   if (!socket.hears()) return;
   const { app } = socket;
-  const skimmed = skimResult(bytes, DEEPEST_RESULT);
+  const skimmed = skimResponse(bytes, DEEPEST_RESULT);
   if (matches(FastResponse, skimmed)) {
     if (!answer(app, skimmed)) passToOtherSeats(app, bytes);
     return;

@@ -98,7 +98,8 @@ function authenticatorOf(credentials: string): Authenticator {
   const text = `${credentials.replaceAll('\r', '')}\n`;
   const authenticator = credsAuthenticator(new TextEncoder().encode(text));
   try {
-    authenticator('a nonce');
+    // This kind throws at once, though others may give a promise.
+    void authenticator('a nonce');
     return authenticator;
   } catch {
     throw new TypeError(

@@ -6,7 +6,7 @@ import { Writer } from './writer.js';
 
 export const MethodDescription = z.object({
   name: z.string(),
-  kind: z.enum(['read', 'write']),
+  kind: z.literal(['read', 'write']),
   description: z.optional(z.string()),
   inputSchema: z.looseObject({}),
   /** Whether a write can be undone, and so be a step of a transaction. */

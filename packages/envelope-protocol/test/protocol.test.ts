@@ -11,7 +11,7 @@ import { expect, test } from 'vitest';
 
 const seeded = { seed: 1, numRuns: 500 };
 
-test('parseAgentEnvelope changes no frame, and never takes a stamped one for a bare one', () => {
+test('parseAgentEnvelope changes no frame, and never takes a stamped one for a bare one', async () => {
   const stamp = fc.record(
     { agentId: fc.jsonValue(), sessionId: fc.jsonValue(), message: fc.jsonValue() },
     { requiredKeys: [] },
@@ -27,7 +27,7 @@ test('parseAgentEnvelope changes no frame, and never takes a stamped one for a b
     });
     expect(JSON.stringify(frame)).toBe(before);
   });
-  fc.assert(property, seeded);
+  await fc.assert(property, seeded);
 });
 
 test('an error keeps its reason and data over the wire, and leaves its stack and cause', () => {
@@ -56,13 +56,13 @@ test("an app's own code is not taken for a refusal of the Bridge, and its data i
   expect(error).toMatchObject({ code: -32000, data: { reason: 'handler_failed', rows: 3 } });
 });
 
-test('printable leaves no control character, and JSON means the same after it', () => {
+test('printable leaves no control character, and JSON means the same after it', async () => {
   const property = fc.property(fc.string({ unit: 'binary' }), (text) => {
     const shown = printable(JSON.stringify(`\u009b\u202e${text}`));
     expect(shown).not.toMatch(/[\p{Cc}\u202e]/u);
     expect(JSON.parse(shown)).toBe(`\u009b\u202e${text}`);
   });
-  fc.assert(property, seeded);
+  await fc.assert(property, seeded);
 });
 
 test('different writers have different keys', () => {

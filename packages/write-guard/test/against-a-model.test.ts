@@ -109,22 +109,22 @@ function play(
 
 const steps = fc.array(step, { minLength: 20, maxLength: 60 });
 
-test('on a tree that keeps changing, the guard decides as the plain rules do', () => {
+test('on a tree that keeps changing, the guard decides as the plain rules do', async () => {
   const seen = {};
   const property = fc.property(steps, fc.boolean(), (plan, hasChildrenOf) =>
     play(plan, hasChildrenOf, true, seen),
   );
-  fc.assert(property, { seed: 1, numRuns: 1000 });
+  await fc.assert(property, { seed: 1, numRuns: 1000 });
   expect(seen).toSatisfy(
     ({ granted, refused, nested }) => Math.min(granted, refused, nested) > 200,
   );
 });
 
-test('after any number of moves that nobody announced, no two writers overlap', () => {
+test('after any number of moves that nobody announced, no two writers overlap', async () => {
   const seen = {};
   const property = fc.property(steps, fc.boolean(), (plan, hasChildrenOf) =>
     play(plan, hasChildrenOf, false, seen),
   );
-  fc.assert(property, { seed: 2, numRuns: 1000 });
+  await fc.assert(property, { seed: 2, numRuns: 1000 });
   expect(seen).toSatisfy(({ granted, refused }) => Math.min(granted, refused) > 200);
 });

@@ -1,4 +1,5 @@
 import {
+  BATCH_SEPARATOR,
   CallFrame,
   CohabitError,
   explainBadCall,
@@ -16,18 +17,21 @@ export function readFrame(text: string): JsonObject | CohabitError {
   try {
     frame = JSON.parse(text);
   } catch {
-    const cause = text.startsWith('\uFEFF') ? 'starts with a byte order mark' : 'is not JSON';
-    const error = new CohabitError(
-      'invalid_request',
-      `The frame ${cause}. Send one JSON object per frame.`,
-    );
+    const error = new CohabitError('invalid_request', explainBadText(text));
     return Object.assign(error, { code: PARSE_ERROR_CODE });
   }
   if (isJsonObject(frame)) return frame;
   return new CohabitError(
     'invalid_request',
-    'The frame is not a JSON object. Send one object per frame, and no batches.',
+    'The frame is not a JSON object. Send one object per frame, and no arrays.',
   );
+}
+
+function explainBadText(text: string): string {
+  if (text.includes(BATCH_SEPARATOR))
+    return "The frame holds U+001E, and is no valid batch. For batches, dial with batches=true, put one U+001E between two JSON objects, and stay within the greeting's maxBatchBytes.";
+  const cause = text.startsWith('\uFEFF') ? 'starts with a byte order mark' : 'is not JSON';
+  return `The frame ${cause}. Send one JSON object per frame.`;
 }
 
 /** Says what is wrong with a frame whose type is one of `Upkeep`, and gives undefined for any other. */

@@ -28,6 +28,8 @@ interface Field {
 }
 
 const LONGEST_KEPT_BYTES = 96;
+/** A frame that is then refused is parsed again, which must not double the cost of a large one. */
+const LONGEST_PARSED_BYTES = 16 * 1024;
 
 function fieldsOf(layout: object): Field[] {
   return Object.entries(layout).map(([key, reading], index) => ({
@@ -42,7 +44,7 @@ function fieldsOf(layout: object): Field[] {
 /**
  * Makes a reader that gives what `JSON.parse` would, with each payload as `Spliced`. Frames may share
  * a parsed value, so none may be changed. It gives undefined for a frame that must be parsed whole: one that is
- * no JSON, nests too deeply, or has a key that is unknown, escaped or repeated.
+ * no JSON, nests too deeply, has a long field that is no payload, or has a key that is unknown, escaped or repeated.
  */
 export function skimmer<Frame>(
   layout: Layout<Frame>,
@@ -76,7 +78,8 @@ function readObject(
       at = readObject(bytes, from, reading, maxLevels - 1, (into[key] = {}));
     } else {
       at = afterValue(bytes, from, maxLevels - 1);
-      if (at > bytes.length) return INVALID;
+      if (at > bytes.length || (reading === 'parse' && at - from > LONGEST_PARSED_BYTES))
+        return INVALID;
       into[key] =
         reading === 'parse' ? valueOf(field, bytes, from, at) : new Spliced(bytes, from, at);
     }

@@ -69,7 +69,7 @@ export function underId<Kind extends Message>(message: Kind, id: RequestId): Kin
   return message.id === id ? message : changed(message, { id });
 }
 
-/** A message that was skimmed has no key twice, so whoever parses its bytes finds the id that the Bridge did. */
+/** A message that was skimmed has none of its own keys twice, so whoever parses its bytes finds the id that the Bridge did. */
 export function messageText(message: Message): JsonText {
   if (message[SOURCE]) return message[SOURCE];
   const fields: JsonObject = { ...message };
