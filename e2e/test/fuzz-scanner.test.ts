@@ -1,20 +1,25 @@
 import assert from 'node:assert/strict';
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { afterSpace, afterValue, valueAt } from '../../packages/bridge-server/dist/json/scan.js';
+import { scan } from '../../packages/bridge-server/dist/json/scan.js';
 import { skimmer } from '../../packages/bridge-server/dist/json/skim.js';
 import { Spliced } from '../../packages/bridge-server/dist/json/splice.js';
 import { fuzz, LONG_ENOUGH, parsed } from './fuzz/mutation.js';
 import { fromAgent } from './fuzz/valid-frames.js';
 
+const { afterSpace, afterValue } = scan;
+const skimValue = skimmer({ value: 'parse' });
+const viewOf = (bytes: Buffer) => new DataView(bytes.buffer, bytes.byteOffset, bytes.length);
+
 /** Holds the scanner to `JSON.parse`, and says whether the text is JSON. */
 function expectAgreement(text: string) {
   const bytes = Buffer.from(text);
-  const start = afterSpace(bytes, 0);
-  const end = afterValue(bytes, start, Infinity);
+  const json = viewOf(bytes);
+  const end = afterValue(json, afterSpace(json, 0), Infinity);
   const expected = parsed(bytes.toString());
-  assert.equal(afterSpace(bytes, end) === bytes.length, expected !== undefined, text);
-  if (expected !== undefined) assert.deepEqual(valueAt(bytes, start, end), expected, text);
+  assert.equal(afterSpace(json, end) === bytes.length, expected !== undefined, text);
+  if (expected !== undefined && bytes.length < 10_000)
+    assert.deepEqual(skimValue(Buffer.from(`{"value":${text}}`), Infinity)?.value, expected, text);
   return expected !== undefined;
 }
 
@@ -37,6 +42,10 @@ test.each([
 
 test('the scanner agrees with JSON.parse on every character, in every place', () => {
   const places = ['_', '"_"', '"\\_"', '"\\u00_0"', '[1_]', '[_1]', '1_1', '{"a"_1}', 'tru_'];
+  // Strings are read four bytes at a time.
+  for (const filler of ['a', ' ', '!', '#', ']', 'é'])
+    for (let before = 0; before < 8; before++)
+      places.push(`"${filler.repeat(before)}_${filler.repeat(8)}"`);
   const characters = Array.from({ length: 0x100 }, (_, code) => String.fromCodePoint(code));
   const texts = [...characters, '\u2028', '\uFEFF', '😀'].flatMap((character) =>
     places.map((place) => place.replace('_', () => character)),
@@ -61,8 +70,8 @@ test('the scanner agrees with JSON.parse on changed values', LONG_ENOUGH, async 
 
 test('the scanner counts levels, and needs no stack for them', () => {
   const bytes = Buffer.from(`${'[{"a":'.repeat(50_000)}1${'}]'.repeat(50_000)}`);
-  expect(afterValue(bytes, 0, 100_000)).toBe(bytes.length);
-  expect(afterValue(bytes, 0, 99_999)).toBeGreaterThan(bytes.length);
+  expect(afterValue(viewOf(bytes), 0, 100_000)).toBe(bytes.length);
+  expect(afterValue(viewOf(bytes), 0, 99_999)).toBeGreaterThan(bytes.length);
 });
 
 test('a skimmed frame is what JSON.parse gives', LONG_ENOUGH, async () => {

@@ -16,13 +16,13 @@ export const RELAY_VERSION = '2.2.0';
 const folder = fileURLToPath(new URL(`../../../.cache/mcp-b-${RELAY_VERSION}`, import.meta.url));
 const RELAY = 'node_modules/@mcp-b/webmcp-local-relay/dist';
 
-/** It asks for Node 22, so it cannot be in our lockfile. It runs on 20. */
+/** On demand, as Neo is, so that nobody else installs it. */
 function fetchRelay(): void {
   if (existsSync(join(folder, 'package-lock.json'))) return;
   const packages = ['webmcp-local-relay', 'global'].map(
     (name) => `@mcp-b/${name}@${RELAY_VERSION}`,
   );
-  const flags = ['--ignore-scripts', '--no-engine-strict', '--no-audit', '--loglevel=error'];
+  const flags = ['--ignore-scripts', '--no-audit', '--loglevel=error'];
   execFileSync('npm', ['install', '--prefix', folder, ...flags, ...packages]);
 }
 

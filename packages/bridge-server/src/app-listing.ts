@@ -96,7 +96,7 @@ export class AppListing {
     if (app.document !== undefined)
       keepNewest(this.#lastServers.set(app.slot, app.id), MAX_NAMES_KEPT);
     for (const name of namesOf(app)) {
-      this.#named.set(name, (this.#named.get(name) ?? new Set()).add(app));
+      this.#named.getOrInsertComputed(name, () => new Set()).add(app);
       this.#silent.delete(name);
       if (app.facts.nameIsFromToken) keepNewest(this.#vouched.add(name), MAX_NAMES_KEPT);
     }

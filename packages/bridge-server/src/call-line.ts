@@ -55,7 +55,7 @@ export class CallLine {
     const overload = this.#overloadOf(caller, bytes);
     if (overload) return this.#dismiss(waiting, overload);
     waiting.messageText = waiting.messageText.toString();
-    this.#lanes.set(caller, (this.#lanes.get(caller) ?? new Set()).add(waiting));
+    this.#lanes.getOrInsertComputed(caller, () => new Set()).add(waiting);
     this.#count(caller, bytes);
     if (call) call.waiting = waiting;
     socket?.knock();

@@ -52,8 +52,7 @@ export class AppMemories {
     const memory = this.peek(space, appId, appName) ?? new AppMemory();
     this.#all.get(memory)?.();
     const key = JSON.stringify([appId, appName]);
-    const ofSpace = this.#bySpace.get(space) ?? new Map<string, AppMemory>();
-    this.#bySpace.set(space, ofSpace.set(key, memory));
+    const ofSpace = this.#bySpace.getOrInsertComputed(space, () => new Map()).set(key, memory);
     this.#all.set(memory, () => {
       this.#all.delete(memory);
       if (ofSpace.delete(key) && ofSpace.size === 0) this.#bySpace.delete(space);

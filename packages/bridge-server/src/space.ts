@@ -51,8 +51,7 @@ export class Space {
     this.#tellAudience(agent.introduction);
     if (!agent.isGuest) this.#welcome(agent);
     this.agents.set(agent.sessionId, agent);
-    const namesakes = this.#sessionsById.get(agent.agentId) ?? new Set();
-    this.#sessionsById.set(agent.agentId, namesakes.add(agent));
+    this.#sessionsById.getOrInsertComputed(agent.agentId, () => new Set()).add(agent);
   }
 
   removeAgent(agent: AgentSession, reason: string): void {

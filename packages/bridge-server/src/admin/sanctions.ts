@@ -15,8 +15,7 @@ export class Sanctions {
   /** False if it was there already. */
   add(space: string, sanction: Sanction): boolean {
     if (this.has(space, sanction.id)) return false;
-    const ofSpace = this.#bySpace.get(space) ?? new Map<string, Sanction>();
-    this.#bySpace.set(space, ofSpace.set(sanction.id, sanction));
+    this.#bySpace.getOrInsertComputed(space, () => new Map()).set(sanction.id, sanction);
     return true;
   }
 

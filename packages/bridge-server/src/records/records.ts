@@ -96,9 +96,8 @@ export class Records {
   }
 
   watch(admin: AgentSession): void {
-    const watchers = this.#watchers.get(admin.space.name) ?? new Map<AgentSession, Watcher>();
-    if (!watchers.has(admin)) watchers.set(admin, new Watcher(admin));
-    this.#watchers.set(admin.space.name, watchers);
+    const watchers = this.#watchers.getOrInsertComputed(admin.space.name, () => new Map());
+    watchers.getOrInsertComputed(admin, () => new Watcher(admin));
   }
 
   isWatching(admin: AgentSession): boolean {
