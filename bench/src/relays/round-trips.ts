@@ -11,6 +11,8 @@ const card = (n: number): object => ({
 });
 const MEGABYTE_OF_CARDS = Array.from({ length: 15_500 }, (_, n) => card(n));
 
+export const RELAY_ROUNDS = 11;
+
 export const WORKLOADS: { name: string; agents: number; inFlight: number; result: object }[] = [
   { name: '1 agent, 1 call at a time', agents: 1, inFlight: 1, result: card(1) },
   { name: '1 agent, 64 in flight', agents: 1, inFlight: 64, result: card(1) },
@@ -53,6 +55,7 @@ export async function benchRoundTrips(
           () =>
             timeRelay(relay, callersOf(peers, inFlight)),
       ),
+      RELAY_ROUNDS,
     );
     await Promise.all(sides.map(({ peers }) => peers.close()));
 

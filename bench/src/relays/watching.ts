@@ -6,7 +6,7 @@ import { interleaved } from '../measure.js';
 import { duration, figure, printRow, startTable } from '../table.js';
 import { connectPlainPeers } from './peers.js';
 import { startCohabit } from './relays.js';
-import { callersOf, timeRelay } from './round-trips.js';
+import { callersOf, RELAY_ROUNDS, timeRelay } from './round-trips.js';
 
 const AGENTS = 16;
 const IN_FLIGHT = 8;
@@ -36,7 +36,10 @@ export async function benchWatching(): Promise<void> {
     await setUp('With a console open', {}, 'open'),
     await setUp('With `--audit`', { AUDIT_FILE: join(cohabitHome(), 'audit.jsonl') }),
   ];
-  const results = await interleaved(sides.map(({ play }) => play));
+  const results = await interleaved(
+    sides.map(({ play }) => play),
+    RELAY_ROUNDS,
+  );
   for (const [index, median] of results.entries())
     printRow([sides[index]?.name ?? '', figure(median('perSecond')), duration(median('cpuMs'))]);
   await Promise.all(sides.map(({ bridge }) => bridge.kill()));

@@ -169,7 +169,7 @@ export class WriteGuard {
         if (own.has(lock) && covers(region, view.locate(lock))) table.release(lock);
         return false;
       };
-      table.index.find(view.locate(region), release, own);
+      table.index.find(view.locate(region), release, { size: own.size, groups: () => [own] });
     }
   }
 
@@ -249,7 +249,8 @@ export class WriteGuard {
     const { table } = this.#parts;
     const actor = actorOf(writer);
     if (!actor) return [];
-    return (usableRegionsOf(target) ?? []).flatMap((region) => table.heldAt(actor, region) ?? []);
+    const locks = (usableRegionsOf(target) ?? []).map((region) => table.heldAt(actor, region));
+    return locks.filter((lock) => lock !== undefined);
   }
 
   #acquisition(

@@ -4,8 +4,10 @@ import { scopesOverlap, type Located, type Place, type Region } from './region.j
 import type { TreeView } from './tree-view.js';
 
 /** The entries that a search may find, and at most how many they are. */
-export interface Candidates<Entry> extends Iterable<Entry> {
+export interface Candidates<Entry> {
   readonly size: number;
+  /** In groups, since a generator's step costs more than the test of an entry. */
+  groups(): Iterable<Iterable<Entry>>;
 }
 
 const NONE: readonly never[] = [];
@@ -26,7 +28,11 @@ export class RegionIndex<Entry extends Region> {
   }
 
   *[Symbol.iterator](): Generator<Entry> {
-    for (const entries of this.#byPlace.values()) yield* entries;
+    for (const entries of this.groups()) yield* entries;
+  }
+
+  groups(): Iterable<readonly Entry[]> {
+    return this.#byPlace.values();
   }
 
   at(place: Place): readonly Entry[] {
@@ -84,7 +90,8 @@ export class RegionIndex<Entry extends Region> {
     }
     if (descendants) return undefined;
     const isBelow = this.#view.belowTest(top);
-    for (const entry of candidates) if (isBelow(entry.place) && test(entry)) return entry;
+    for (const group of candidates.groups())
+      for (const entry of group) if (isBelow(entry.place) && test(entry)) return entry;
     return undefined;
   }
 }
@@ -115,12 +122,12 @@ export class OwnedIndex<Entry extends Region & { actor: Actor }> extends RegionI
     const own = this.of(actor);
     const size = this.size - own.size;
     if (size === 0) return undefined;
-    const others = { size, [Symbol.iterator]: () => this.#except(own) };
+    const others = { size, groups: () => this.#except(own) };
     return this.find(region, (entry) => entry.actor.key !== actor.key && test(entry), others);
   }
 
-  *#except(own: ReadonlySet<Entry>): Generator<Entry> {
-    for (const owned of this.#byActor.values()) if (owned !== own) yield* owned;
+  *#except(own: ReadonlySet<Entry>): Generator<Set<Entry>> {
+    for (const owned of this.#byActor.values()) if (owned !== own) yield owned;
   }
 }
 

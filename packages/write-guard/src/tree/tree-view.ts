@@ -131,8 +131,9 @@ export class TreeView {
   ancestorFinder(wanted: (id: string) => boolean): (id: string) => string | undefined {
     const answers = new Map<string, string | undefined>();
     return (start) => {
-      const walked: string[] = [];
       let id = this.parentOf(start);
+      if (id !== null && answers.has(id)) return answers.get(id);
+      const walked: string[] = [];
       while (id !== null && !answers.has(id) && !wanted(id)) {
         // Marked before the answer is known, which also ends a walk around a cycle.
         answers.set(id, undefined);
