@@ -267,3 +267,23 @@ test("a call that was held up along with its agent's first heartbeat is not take
 
   expect((await agent.nextAnswer()).error.data.reason).toBe('timeout');
 });
+
+test('after a long silence of the Bridge, a call waits until its agent answers a new heartbeat', async () => {
+  const { url } = await startBridge();
+  const app = await rawApp(url, 'app');
+  const agent = dialAgent(url, await mintToken({ subject: 'ada' }), ANSWERS);
+  const answer = (heartbeat: object) => agent.send({ ...heartbeat, now: Date.now() });
+  const beforeTheSilence = await agent.next('heartbeat');
+  const bystander = await rawAgent(url);
+
+  jumpAhead(60_000);
+  agent.call('app', 1, 'held');
+  const afterTheSilence = await agent.next('heartbeat');
+  answer(beforeTheSilence);
+  await agent.drain();
+  bystander.call('app', 1, 'passes');
+
+  expect((await app.next('agent_message')).message.method).toBe('passes');
+  answer(afterTheSilence);
+  expect((await app.next('agent_message')).message.method).toBe('held');
+});

@@ -1,7 +1,7 @@
 import { expect, test, vi } from 'vitest';
 import { hang, HEARTBEAT_MS, notes, PATIENT } from './support/notes-app.js';
 import { node, REPOSITORY, serve } from './support/processes.js';
-import { rawAgent } from './support/raw-peer.js';
+import { rawAgent, rawApp } from './support/raw-peer.js';
 import { failureOf, gate, join, startApp, startBridge, writerOf } from './support/world.js';
 
 const script = (code: string, url: string) =>
@@ -110,6 +110,24 @@ test.for(['SIGKILL', 'SIGSTOP'] as const)(
     expect(agent.sessionId).not.toBe(sessionId);
   },
 );
+
+test('a Bridge that thaws passes on no call of an agent that hung up meanwhile', async () => {
+  const bridge = await serve(['--heartbeat-ms', String(HEARTBEAT_MS)]);
+  const app = await rawApp(bridge.url, 'patient', '&answersHeartbeats=true');
+  app.send({ ...(await app.next('heartbeat')), now: Date.now() });
+  const agent = await join(bridge.url, 'ada');
+  await app.drain();
+
+  bridge.child.kill('SIGSTOP');
+  // The Bridge reads this first, so the app seems awake when it reads the call.
+  app.send({ type: 'alive' });
+  const failure = await failureOf(agent.call('patient', 'write', {}, PATIENT));
+  bridge.child.kill('SIGCONT');
+  await app.next('agent_disconnected');
+
+  expect(failure.reason).toBe('outcome_unknown');
+  expect(app.ofType('agent_message')).toEqual([]);
+});
 
 test('a synchronous handler that outlasts the heartbeat costs its app only a reconnect', async () => {
   const { agent, id } = await withAppProcess();

@@ -95,6 +95,13 @@ export class AgentSession extends Peer<BridgeToAgent> implements Writer {
     return (apps?.includes(name) ?? true) && (documents?.includes(document) ?? true);
   }
 
+  /** If not, it is asked, and its calls wait for the answer. */
+  isSurelyThere(now: number): boolean {
+    if (!this.pulse.mayHaveHungUp(now)) return true;
+    this.knock();
+    return false;
+  }
+
   /** Notes a call. Gives whether the app has no record of what this agent saw of its document. */
   noteCall({ id, slot }: Seat): boolean {
     if (!this.called.has(id)) keepNewest(this.called.add(id), MAX_APPS_KEPT);
@@ -150,6 +157,11 @@ export class AgentSession extends Peer<BridgeToAgent> implements Writer {
   #refuseWaiting(error: CohabitError): void {
     if (this.waitingBytes === 0) return;
     for (const app of this.space.apps.values()) app.line.refuseOf(this, error);
+  }
+
+  protected override answered(calls: number): void {
+    super.answered(calls);
+    if (this.waitingBytes > 0) for (const app of this.space.apps.values()) app.line.advance();
   }
 
   /** An agent in a frozen page must not keep its locks. */

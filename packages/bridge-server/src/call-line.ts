@@ -47,8 +47,8 @@ export class CallLine {
     const { socket } = this.#app;
     const now = Date.now();
     // Nobody can give up on a notification, and its sender may leave at once.
-    const mayGo =
-      socket?.hasRoom(now) && !this.#lanes.has(caller) && (!call || socket.isAwake(now));
+    const isSafe = !call || (caller.isSurelyThere(now) && socket?.isAwake(now));
+    const mayGo = isSafe && socket?.hasRoom(now) && !this.#lanes.has(caller);
     if (socket && mayGo) return this.#send(waiting, socket, now);
 
     const bytes = weightOf(waiting.messageText);
@@ -68,6 +68,7 @@ export class CallLine {
     const now = Date.now();
     // A lane that goes to the back is met again in this same loop.
     for (const [caller, lane] of this.#lanes) {
+      if (!caller.isSurelyThere(now)) continue;
       const [first] = lane;
       if (!first || !socket.hasRoom(now) || !socket.isAwake(now)) return socket.knock();
       this.#remove(first);

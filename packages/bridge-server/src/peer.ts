@@ -104,6 +104,7 @@ export abstract class Peer<Frame> {
     if (frame.type === 'alive') return;
     if (frame.type === 'heartbeat') {
       this.clock.note(frame);
+      this.pulse.heardAnswerTo(frame.sentAt);
       this.hears();
       return this.answered(frame.sentCalls);
     }

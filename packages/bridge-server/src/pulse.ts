@@ -18,10 +18,14 @@ export class Pulse {
   sentCalls = 0;
   readonly #socket: PeerSocket;
   readonly #maxMissed: number;
+  readonly #patienceMs: number;
   readonly #events: PulseEvents;
   readonly #timer: NodeJS.Timeout | undefined;
   #missedBySocket = 0;
   #missedByProgram = 0;
+  #askedAt = Date.now();
+  /** When a long silence of our own ended, until the peer answers what we have sent since. */
+  #lapsedUntil: number | undefined;
 
   constructor(
     socket: PeerSocket,
@@ -32,6 +36,7 @@ export class Pulse {
     this.answersHeartbeats = answersHeartbeats;
     this.#socket = socket;
     this.#maxMissed = commons.limits.maxMissedHeartbeats;
+    this.#patienceMs = commons.heartbeatMs * this.#maxMissed;
     this.#events = events;
     if (this.canAsk) this.#timer = setInterval(() => this.#beat(), commons.heartbeatMs).unref();
   }
@@ -42,6 +47,16 @@ export class Pulse {
 
   get isStalled(): boolean {
     return this.#missedByProgram > this.#maxMissed;
+  }
+
+  /** After a stall of our own, the peer's goodbye may be right behind the frame that we are reading. */
+  mayHaveHungUp(now: number): boolean {
+    if (!this.answersHeartbeats) return false;
+    return this.#lapsedUntil !== undefined || now - this.#askedAt >= this.#patienceMs;
+  }
+
+  heardAnswerTo(sentAt: number): void {
+    if (sentAt >= (this.#lapsedUntil ?? 0)) this.#lapsedUntil = undefined;
   }
 
   /** Any bytes count, since an answer may be queued behind a large frame. */
@@ -58,7 +73,12 @@ export class Pulse {
   ask(): void {
     const { sentCalls } = this;
     if (!this.answersHeartbeats) return this.#socket.ping?.(sentCalls);
-    const heartbeat: Heartbeat = { type: 'heartbeat', sentAt: Date.now(), sentCalls };
+    const sentAt = Date.now();
+    // The second is for a clock that was set back.
+    if (sentAt - this.#askedAt >= this.#patienceMs || sentAt < (this.#lapsedUntil ?? 0))
+      this.#lapsedUntil = sentAt;
+    this.#askedAt = sentAt;
+    const heartbeat: Heartbeat = { type: 'heartbeat', sentAt, sentCalls };
     this.#socket.send(JSON.stringify(heartbeat));
   }
 
