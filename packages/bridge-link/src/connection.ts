@@ -108,7 +108,7 @@ export class Connection<Outgoing> {
         maxBytes,
       });
     }
-    this.liveness?.spoke();
+    this.liveness?.spoke(Date.now());
     this.#socket.send(text);
   }
 

@@ -1,4 +1,4 @@
-import type { Heartbeat } from '@cohabit/envelope-protocol';
+import { OwnSilence, type Heartbeat } from '@cohabit/envelope-protocol';
 import type { Commons } from './commons.js';
 import type { PeerSocket } from './peer-socket.js';
 
@@ -18,14 +18,13 @@ export class Pulse {
   sentCalls = 0;
   readonly #socket: PeerSocket;
   readonly #maxMissed: number;
-  readonly #patienceMs: number;
+  readonly #silence: OwnSilence;
   readonly #events: PulseEvents;
   readonly #timer: NodeJS.Timeout | undefined;
   #missedBySocket = 0;
   #missedByProgram = 0;
-  #askedAt = Date.now();
-  /** When a long silence of our own ended, until the peer answers what we have sent since. */
-  #lapsedUntil: number | undefined;
+  /** When we sent the last heartbeat that the peer has answered. */
+  #answeredUpTo = 0;
 
   constructor(
     socket: PeerSocket,
@@ -36,7 +35,7 @@ export class Pulse {
     this.answersHeartbeats = answersHeartbeats;
     this.#socket = socket;
     this.#maxMissed = commons.limits.maxMissedHeartbeats;
-    this.#patienceMs = commons.heartbeatMs * this.#maxMissed;
+    this.#silence = new OwnSilence(commons.heartbeatMs * this.#maxMissed);
     this.#events = events;
     if (this.canAsk) this.#timer = setInterval(() => this.#beat(), commons.heartbeatMs).unref();
   }
@@ -51,12 +50,11 @@ export class Pulse {
 
   /** After a stall of our own, the peer's goodbye may be right behind the frame that we are reading. */
   mayHaveHungUp(now: number): boolean {
-    if (!this.answersHeartbeats) return false;
-    return this.#lapsedUntil !== undefined || now - this.#askedAt >= this.#patienceMs;
+    return this.answersHeartbeats && this.#answeredUpTo < this.#silence.lapsedUntil(now);
   }
 
   heardAnswerTo(sentAt: number): void {
-    if (sentAt >= (this.#lapsedUntil ?? 0)) this.#lapsedUntil = undefined;
+    this.#answeredUpTo = sentAt;
   }
 
   /** Any bytes count, since an answer may be queued behind a large frame. */
@@ -74,10 +72,7 @@ export class Pulse {
     const { sentCalls } = this;
     if (!this.answersHeartbeats) return this.#socket.ping?.(sentCalls);
     const sentAt = Date.now();
-    // The second is for a clock that was set back.
-    if (sentAt - this.#askedAt >= this.#patienceMs || sentAt < (this.#lapsedUntil ?? 0))
-      this.#lapsedUntil = sentAt;
-    this.#askedAt = sentAt;
+    this.#silence.spoke(sentAt);
     const heartbeat: Heartbeat = { type: 'heartbeat', sentAt, sentCalls };
     this.#socket.send(JSON.stringify(heartbeat));
   }

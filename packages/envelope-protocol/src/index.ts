@@ -20,6 +20,7 @@ export * from './lock-tree.js';
 export * from './loopback.js';
 export * from './name.js';
 export * from './options.js';
+export * from './own-silence.js';
 export * from './pem.js';
 export * from './target.js';
 export * from './target-name.js';
