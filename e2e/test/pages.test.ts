@@ -178,9 +178,8 @@ browserTest(
     await page.evaluate('globalThis.wasNotReloaded = true');
 
     for (let n = 2; n <= 4; n++) {
-      await expect
-        .poll(() => (site.save('main.jsx', counter(url, n)), step()), { interval: 300 })
-        .toMatchObject({ step: n });
+      await site.save('main.jsx', counter(url, n));
+      await expect.poll(step).toMatchObject({ step: n });
     }
 
     await expect.poll(() => agent.apps()).toHaveLength(1);

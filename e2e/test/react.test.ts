@@ -71,9 +71,8 @@ browserTest(
     await ada.call('app', 'add', { id: 'a' });
 
     for (let edition = 1; edition <= 20; edition++) {
-      // Again and again, since a watcher drops a change that comes right after another.
-      const saveAndAsk = () => (site.save('App.jsx', app(edition)), ada.call('app', 'get'));
-      await expect.poll(saveAndAsk, { interval: 150 }).toEqual({ edition, counts: [1, 0] });
+      await site.save('App.jsx', app(edition));
+      await expect.poll(() => ada.call('app', 'get')).toEqual({ edition, counts: [1, 0] });
     }
 
     expect((await ada.call('app', 'cohabit.describe')).methods).toHaveLength(3);

@@ -6,7 +6,7 @@ import { portOf } from '@cohabit/e2e';
 import react from '@vitejs/plugin-react';
 import sirv from 'sirv';
 import * as vite from 'vite';
-import { onTestFinished } from 'vitest';
+import { expect, onTestFinished } from 'vitest';
 import { DEMO, node, REPOSITORY, scratchFolder } from './processes.js';
 
 export async function startDemo(port = '0') {
@@ -61,9 +61,19 @@ export async function devSite(files: Record<string, string>) {
   const server = await vite.createServer({
     ...config,
     cacheDir: join(root, '.vite'),
-    server: { host: '127.0.0.1', port: 0 },
+    // A watcher drops a change that comes right after another, so `save` reports each one itself.
+    server: { host: '127.0.0.1', port: 0, watch: null },
   });
   onTestFinished(() => server.close());
   await server.listen();
-  return { url: server.resolvedUrls?.local[0] ?? '', save };
+  return {
+    url: server.resolvedUrls?.local[0] ?? '',
+    /** Wait for each save to show before the next, or Vite may read a file that is half written. */
+    async save(name: string, text: string) {
+      // The page would never hear of a save from before it listened.
+      await expect.poll(() => server.ws.clients.size).toBeGreaterThan(0);
+      save(name, text);
+      server.watcher.emit('change', join(root, name));
+    },
+  };
 }
